@@ -1,0 +1,1 @@
+"""montgen: a generator of Montgomery-arithmetic assembly."""
