@@ -1,0 +1,1 @@
+"""Instructions as data: builders, register allocation, scheduling and printers."""

@@ -1,0 +1,88 @@
+"""Linear-scan register allocation, which fails rather than spills."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from .ir import Code, Label, Reg
+
+
+class AllocationError(Exception):
+    """A kernel's description asks for registers that the machine does not have."""
+
+
+@dataclass(slots=True)
+class _Life:
+    """Instruction i reads at time 2i and writes at 2i + 1, so a result can reuse an operand."""
+
+    start: int
+    end: int
+
+
+def allocate(code: Code, arguments: Iterable[Reg]) -> set[str]:
+    """Give every register a home, and return the homes that the code writes."""
+    lives, written = _lives(code, arguments)
+    pins = _pins(lives)
+    busy_until: dict[str, int] = defaultdict(lambda: -2)
+    last_home: dict[str, str] = {}
+
+    def is_free(home: str, life: _Life) -> bool:
+        if busy_until[home] >= life.start:
+            return False
+        next_pin = bisect_left(pins[home], life.start, key=lambda pin: pin.end)
+        return next_pin == len(pins[home]) or pins[home][next_pin].start > life.end
+
+    for reg, life in lives.items():  # in order of birth
+        if reg.home:
+            continue
+        if reg.bank.rotate:
+            choices = sorted(reg.bank.registers, key=busy_until.__getitem__)
+        else:  # a name keeps its register where it can, which makes the output easier to follow
+            choices = sorted(reg.bank.registers, key=lambda home: home != last_home.get(reg.name))
+        reg.home = next((home for home in choices if is_free(home, life)), "")
+        if not reg.home:
+            raise AllocationError(f"{reg.origin}: no {reg.bank.name} register left for {reg.name}")
+        busy_until[reg.home] = life.end
+        last_home[reg.name] = reg.home
+    return {reg.home for reg in written}
+
+
+def _lives(code: Code, arguments: Iterable[Reg]) -> tuple[dict[Reg, _Life], set[Reg]]:
+    lives = {reg: _Life(-1, -1) for reg in arguments}
+    written = set()
+    loop_starts: dict[Label, int] = {}
+    for position, item in enumerate(code):
+        if isinstance(item, Label):
+            loop_starts[item] = 2 * position
+            continue
+        for reg, is_write, _ in item.effects():
+            if not isinstance(reg, Reg):
+                continue
+            time = 2 * position + is_write
+            if is_write:
+                written.add(reg)
+            if life := lives.get(reg):
+                life.end = max(life.end, time)
+            elif is_write:
+                lives[reg] = _Life(time, time)
+            else:
+                raise AllocationError(f"{reg.origin}: {reg.name} is read before it is written")
+        if label := item.target:  # what a loop takes in must survive until its next pass
+            for life in lives.values():
+                if life.start < loop_starts[label] <= life.end:
+                    life.end = 2 * position + 1
+    return lives, written
+
+
+def _pins(lives: dict[Reg, _Life]) -> dict[str, list[_Life]]:
+    """For each machine register, the lives that are pinned to it, in order."""
+    pins: dict[str, list[_Life]] = defaultdict(list)
+    for reg, life in lives.items():
+        if reg.home:
+            if pins[reg.home] and pins[reg.home][-1].end >= life.start:
+                raise AllocationError(f"{reg.origin}: {reg.name} needs {reg.home}, which is in use")
+            pins[reg.home].append(life)
+    return pins

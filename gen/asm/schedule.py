@@ -1,0 +1,93 @@
+"""List scheduling of allocated code.
+
+Scheduling comes after allocation so that no template can make a kernel run out of registers.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from .ir import Code, Instruction, Label, Reg
+
+
+@dataclass(frozen=True)
+class Policy:
+    """How to order instructions. The default leaves them as they were written."""
+
+    lookahead: int = 0
+    """How many places an instruction may move up."""
+    pattern: tuple[str, ...] = ()
+    """The streams to issue from in turn, among instructions that would not stall."""
+    latency: Mapping[str, int] = field(default_factory=dict)
+    """Cycles until a result can be used, by mnemonic without its suffix; 1 if not listed."""
+    issue: Mapping[str, int] = field(default_factory=dict)
+    """Cycles for which an instruction holds up the next one; 1 if not listed."""
+
+
+def schedule(code: Code, policy: Policy) -> Code:
+    """Reorder the code between labels and branches, keeping every dependency."""
+    if not policy.lookahead:
+        return code
+    result: Code = []
+    block: list[Instruction] = []
+    for item in code:
+        if isinstance(item, Label) or item.target:
+            result += [*_reorder(block, policy), item]
+            block = []
+        else:
+            block.append(item)
+    return [*result, *_reorder(block, policy)]
+
+
+def _predecessors(block: Sequence[Instruction]) -> Iterator[dict[int, bool]]:
+    """For each instruction, those that must come first, and whether it uses their results."""
+    writer: dict[tuple[str, int], int] = {}
+    readers: dict[tuple[str, int], list[int]] = defaultdict(list)
+    for index, instruction in enumerate(block):
+        before: dict[int, bool] = {}
+        for place, written, halves in sorted(instruction.effects(), key=lambda e: e.written):
+            name = place.home if isinstance(place, Reg) else place
+            for cell in ((name, half) for half in (1, 2) if half & halves):
+                if written:
+                    for other in (*readers.pop(cell, ()), writer.get(cell, index)):
+                        before.setdefault(other, False)
+                    writer[cell] = index
+                else:
+                    before[writer.get(cell, index)] = True
+                    readers[cell].append(index)
+        before.pop(index, None)
+        yield before
+
+
+def _reorder(block: Sequence[Instruction], policy: Policy) -> Iterator[Instruction]:
+    followers: list[list[tuple[int, bool]]] = [[] for _ in block]
+    waiting = []
+    for index, before in enumerate(_predecessors(block)):
+        waiting.append(len(before))
+        for other, uses_result in before.items():
+            followers[other].append((index, uses_result))
+
+    ready = [index for index, count in enumerate(waiting) if not count]
+    usable_at = [0] * len(block)
+    now = turn = 0
+    while ready:
+        horizon = min(ready) + policy.lookahead
+        wanted = policy.pattern[turn % len(policy.pattern)] if policy.pattern else None
+        start, _, chosen = min(
+            (max(now, usable_at[index]), block[index].stream != wanted, index)
+            for index in ready
+            if index <= horizon
+        )
+        yield block[chosen]
+        ready.remove(chosen)
+        stem = block[chosen].form.mnemonic.partition(".")[0]
+        now = start + policy.issue.get(stem, 1)
+        turn += 1
+        for index, uses_result in followers[chosen]:
+            if uses_result:
+                usable_at[index] = max(usable_at[index], start + policy.latency.get(stem, 1))
+            waiting[index] -= 1
+            if not waiting[index]:
+                ready.append(index)

@@ -1,0 +1,261 @@
+"""The x86 builder: general and SSE2 instructions, for x86-64 and i386."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from .builder import Builder, Frame, Loop, Op
+from .ir import Bank, Effect, Form, Instruction, Label, Mem, Operand, Reg, View
+from .listing import gnu_label
+from .memory import Words
+
+PAGE = 4096
+_FLAGS = "CF OF ZF"
+_SIZES = {1: "byte", 4: "dword", 8: "qword", 16: "xmmword", 32: "ymmword", 64: "zmmword"}
+
+
+def dword(reg: Reg) -> View:
+    """The low 32 bits. Writing them clears the rest."""
+    return View(reg, "dword")
+
+
+@dataclass(frozen=True, slots=True)
+class Broadcast(Operand):
+    """An AVX-512 memory operand that repeats one word in all eight lanes."""
+
+    word: Mem
+
+    def effects(self, read: bool, written: bool) -> Iterator[Effect]:
+        return self.word.effects(read, written)
+
+
+@dataclass(frozen=True, slots=True)
+class Masked(Operand):
+    """An AVX-512 destination of which only the lanes in `mask` are written."""
+
+    destination: Reg | Mem
+    mask: Reg
+    zeroing: bool = False
+
+    def effects(self, read: bool, written: bool) -> Iterator[Effect]:
+        yield Effect(self.mask, False)
+        yield from self.destination.effects(read or not self.zeroing, written)
+
+
+@dataclass(frozen=True)
+class Prologue:
+    """One ABI's way in: push, grow the stack, save vectors, then fetch the arguments."""
+
+    pushes: tuple[str, ...]
+    steps: tuple[int, ...]
+    """Bytes to take from the stack, at most a page at a time so that no guard page is skipped."""
+    vectors: tuple[tuple[str, int], ...]
+    arguments: tuple[tuple[str, str | int], ...]
+    """Each register to fill, from another register or from an offset above the stack pointer."""
+
+    @property
+    def size(self) -> int:
+        return sum(self.steps)
+
+
+@dataclass(frozen=True)
+class X86Frame(Frame):
+    word: int
+    unix: Prologue
+    win64: Prologue | None = None
+
+
+def _numbered(first: int, stop: int) -> list[str]:
+    return [f"r{i}" for i in range(first, stop)]
+
+
+def _pages(size: int) -> tuple[int, ...]:
+    return (PAGE,) * (size // PAGE) + ((size % PAGE,) if size % PAGE else ())
+
+
+class X86(Builder):
+    vector: ClassVar[Bank]
+    callee_saved: ClassVar[tuple[str, ...]]
+
+    mov = Op("wr")
+    lea = Op("w-")
+    add = Op("xr", writes=_FLAGS)
+    adc = Op("xr", "CF", _FLAGS)
+    sub = Op("xr", writes=_FLAGS)
+    sbb = Op("xr", "CF", _FLAGS)
+    cmp = Op("rr", writes=_FLAGS)
+    neg = Op("x", writes=_FLAGS)
+    dec = Op("x", writes="OF ZF")
+    and_ = Op("xr", writes=_FLAGS)
+    or_ = Op("xr", writes=_FLAGS)
+    xor = Op("xr", writes=_FLAGS)
+    not_ = Op("x")
+    shl = Op("xr", writes=_FLAGS)
+    shr = Op("xr", writes=_FLAGS)
+    imul = Op("xr", writes=_FLAGS)
+    mul = Op("WXr", writes=_FLAGS)
+    """(high, low, y): high:low = low * y, with high pinned to rdx and low to rax."""
+    cmovc = Op("xr", "CF")
+    cmovnc = Op("xr", "CF")
+    cmovz = Op("xr", "ZF")
+    clc = Op("", writes="CF")
+    jnz = Op("-", "ZF")
+
+    movd = Op("wr", needs="sse2")
+    movq = Op("wr", needs="sse2")
+    movdqa = Op("wr", needs="sse2")
+    movdqu = Op("wr", needs="sse2")
+    paddq = Op("xr", needs="sse2")
+    psubq = Op("xr", needs="sse2")
+    pand = Op("xr", needs="sse2")
+    pandn = Op("xr", needs="sse2")
+    por = Op("xr", needs="sse2")
+    pxor = Op("xr", needs="sse2")
+    pmuludq = Op("xr", needs="sse2")
+    pshufd = Op("wrr", needs="sse2")
+    psllq = Op("xr", needs="sse2")
+    psrlq = Op("xr", needs="sse2")
+    punpckldq = Op("xr", needs="sse2")
+    punpckhdq = Op("xr", needs="sse2")
+    punpcklqdq = Op("xr", needs="sse2")
+    punpckhqdq = Op("xr", needs="sse2")
+
+    def clear(self, reg: Reg, note: object = "") -> None:
+        """reg = 0 by xor with itself, which reads nothing. A general register clears CF and OF."""
+        if reg.bank is self.general:
+            self.emit(Form("xor", "w-", writes=("CF", "OF", "ZF")), *[dword(reg)] * 2, note=note)
+        else:
+            self.emit(Form("pxor", "w-", features=("sse2",)), reg, reg, note=note)
+
+    def copy(self, name: str, source: Reg | Mem | int, at: str = "") -> Reg:
+        """A new general register, set by one `mov`."""
+        reg = self.reg(name, at=at)
+        self.mov(reg, source)
+        return reg
+
+    def park(self, reg: Reg) -> Mem:
+        """Store a register in a slot of its own, to free it."""
+        slot = self.slot(reg.name)
+        self.mov(slot, reg)
+        return slot
+
+    def aligned_scratch(self, name: str, count: int, size: int) -> Words:
+        """Scratch elements aligned to their size. This clobbers the flags."""
+        area = self.scratch(name, count * size + size - self.word, 1)
+        reg = self.reg(name)
+        self.lea(reg, area[size - self.word], note=name)
+        self.and_(reg, -size)
+        return replace(self.array(name, reg, count, size), region=area.region)
+
+    def _point(self, to: Reg, base: Reg, offset: int, name: str) -> None:
+        if offset:
+            self.lea(to, Mem(base, offset, 0, "", name))
+        else:
+            self.mov(to, base, note=name)
+
+    def _start_count(self, index: str, count: int, outer: Loop | None, growth: int) -> Mem:
+        counter = self.slot(f"passes left of {index}")
+        if outer is None:
+            self.mov(counter, count)
+            return counter
+        left = self.copy("left", outer.counter)
+        if growth > 0:
+            self.neg(left)
+        if difference := count + growth * outer.count:
+            self.add(left, difference)
+        self.mov(counter, left)
+        return counter
+
+    def _count_down(self, loop: Loop) -> None:
+        self.dec(loop.counter)  # unlike sub, this lets a carry chain run on into the next pass
+        self.jnz(loop.label)
+
+    def text(self, instruction: Instruction) -> tuple[str, Sequence[str]]:
+        operands = instruction.printed
+        # A register of the same width makes the size of a memory operand plain.
+        sized = not any(isinstance(x, Reg) and x.bank is self.general for x in operands)
+        return instruction.form.mnemonic, [self._operand(x, sized) for x in operands]
+
+    def _operand(self, operand: Operand | int, sized: bool) -> str:
+        match operand:
+            case Reg():
+                return operand.home
+            case Mem():
+                sign = "-" if operand.offset < 0 else "+"
+                shift = f" {sign} {abs(operand.offset)}" if operand.offset else ""
+                size = f"{_SIZES[operand.size]} ptr " if sized else ""
+                return f"{size}[{operand.base.home}{shift}]"
+            case int():
+                return hex(operand) if operand > 255 else str(operand)
+            case View(reg, "dword"):
+                return f"{reg.home}d" if reg.home[1].isdigit() else f"e{reg.home[1:]}"
+            case View(reg, form):  # xmm or ymm of a wider register
+                return form + reg.home[3:]
+            case Broadcast(word):
+                return self._operand(word, True) + "{1to8}"
+            case Masked(destination, mask, zeroing):
+                return f"{self._operand(destination, sized)}{{{mask.home}}}" + "{z}" * zeroing
+            case Label():
+                return f"{gnu_label(operand)}b"
+        raise TypeError(f"x86 has no operand like {operand!r}")
+
+    def _argument_note(self) -> str:
+        return ", ".join(f"{reg.home} = {reg.name}" for reg in self.arguments)
+
+
+class X64(X86):
+    word = 8
+    general = Bank(
+        "general",
+        ("rax", "rcx", "rsi", "rdi", *_numbered(8, 12), "rbx", "rbp", *_numbered(12, 16), "rdx"),
+    )
+    vector = Bank("SSE", tuple(f"xmm{i}" for i in range(16)))
+    stack_pointer = "rsp"
+    argument_registers = ("rdi", "rsi", "rdx", "rcx", "r8", "r9")
+    callee_saved = ("rbx", "rbp", "r12", "r13", "r14", "r15")
+
+    mulx = Op("wwrR", needs="bmi2")
+    """(high, low, x, y): high:low = x * y, with y pinned to rdx."""
+    adcx = Op("xr", "CF", "CF", needs="adx")
+    adox = Op("xr", "OF", "OF", needs="adx")
+
+    def frame(self, used: set[str]) -> X86Frame:
+        pushes = tuple(name for name in self.callee_saved if name in used)
+        unix = Prologue(pushes, _pages(self.scratch_bytes), (), ())
+
+        # Windows also saves rdi, rsi and xmm6-15, and keeps rsp a multiple of 16.
+        pushes = ("rdi", "rsi", *pushes)
+        saved = [f"xmm{i}" for i in range(6, 16) if used & {f"{w}mm{i}" for w in "xyz"}]
+        base = -(-self.scratch_bytes // 16) * 16 if saved else self.scratch_bytes
+        size = base + 16 * len(saved)
+        size += (size + 8 * len(pushes) + 8) % 16
+        total = size + 8 * len(pushes) + 8
+        sources: list[str | int] = ["rcx", "rdx", "r8", "r9", total + 32, total + 40]
+        win64 = Prologue(
+            pushes,
+            _pages(size),
+            tuple((name, base + 16 * i) for i, name in enumerate(saved)),
+            tuple((reg.home, source) for reg, source in zip(self.arguments, sources, strict=False)),
+        )
+        note = f"System V ({self._argument_note()}) or Windows x64."
+        return X86Frame(total, note, self.word, unix, win64)
+
+
+class I386(X86):
+    word = 4
+    general = Bank("general", ("eax", "ecx", "edx", "esi", "edi", "ebx", "ebp"))
+    vector = Bank("SSE", tuple(f"xmm{i}" for i in range(8)))
+    stack_pointer = "esp"
+    argument_registers = ("edi", "esi", "edx", "ecx", "eax", "ebx")
+    callee_saved = ("ebx", "ebp", "esi", "edi")
+
+    def frame(self, used: set[str]) -> X86Frame:
+        used = used | {reg.home for reg in self.arguments}
+        pushes = tuple(name for name in self.callee_saved if name in used)
+        total = self.scratch_bytes + 4 * len(pushes) + 4
+        arguments = tuple((reg.home, total + 4 * i) for i, reg in enumerate(self.arguments))
+        note = f"cdecl; the prologue loads {self._argument_note()}."
+        prologue = Prologue(pushes, _pages(self.scratch_bytes), (), arguments)
+        return X86Frame(total, note, self.word, prologue)

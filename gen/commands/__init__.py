@@ -1,0 +1,1 @@
+"""The subcommands of `montgen`, one to a module."""

@@ -1,0 +1,64 @@
+"""What a kernel takes and promises. Headers, `montgen.h` and the harness all read it here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    words: int | None = None
+    """The array's length in machine words, or None for one word passed by value."""
+    output: bool = False
+
+    def declaration(self, word_type: str) -> str:
+        if self.words is None:
+            return f"{word_type} {self.name}"
+        return f"{'' if self.output else 'const '}{word_type} {self.name}[{self.words}]"
+
+
+@dataclass(frozen=True)
+class Contract:
+    """One operation under one calling convention. The texts may mention `{bits}`."""
+
+    abi: str
+    op: str
+    parameters: Callable[[int, int], list[Parameter]]
+    """From the size and the machine word, both in bits."""
+    summary: str
+    requires: str
+    ensures: str
+    tag: str = ""
+    """Follows the op in a symbol, where one method has the same op under several ABIs."""
+
+
+def _montgomery(op: str, operands: str, product: str, requires: str, bound: str) -> Contract:
+    def parameters(bits: int, word_bits: int) -> list[Parameter]:
+        n = bits // word_bits
+        inputs = [Parameter(name, n) for name in f"{operands}m"]
+        return [Parameter("r", n, output=True), *inputs, Parameter("n0")]
+
+    return Contract(
+        "words",
+        op,
+        parameters,
+        f"r = {product} / 2^{{bits}} mod m",
+        f"m odd; {requires}n0*m = -1 modulo the word size",
+        f"r < {bound}.  r may be {' or '.join(operands)}",
+    )
+
+
+def _wide_parameters(bits: int, word_bits: int) -> list[Parameter]:
+    n = bits // word_bits
+    return [Parameter("r", 2 * n, output=True), Parameter("a", n), Parameter("b", n)]
+
+
+MUL = _montgomery("mul", "ab", "a*b", "a or b below m; ", "m")
+SQR = _montgomery("sqr", "a", "a^2", "a below m; ", "m")
+AMM = _montgomery("amm", "ab", "a*b", "", "2^{bits}, perhaps not below m")
+ASQR = _montgomery("asqr", "a", "a^2", "", "2^{bits}, perhaps not below m")
+WIDE = Contract(
+    "words", "wide", _wide_parameters, "r = a*b", "r overlaps neither a nor b", "r = a*b"
+)

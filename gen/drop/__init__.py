@@ -1,0 +1,1 @@
+"""A drop: the folder of files that a user copies into their project."""

@@ -1,0 +1,38 @@
+"""A catalogue entry: one way of multiplying, on one target."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from .asm.builder import Builder, Setting
+from .contract import Contract
+from .targets import Target
+
+MIN_BITS = 128
+MAX_BITS = 16384
+
+B = TypeVar("B", bound=Builder)
+
+
+@dataclass(frozen=True)
+class Method(Generic[B]):
+    name: str
+    target: Target
+    builder: type[B]
+    kernels: Mapping[Contract, Callable[[B], None]]
+    """Each function of the method's file, and the description that emits its body."""
+    needs: str
+    good_for: str
+    about: str
+    """A paragraph for the top of the file: how the method works, and whose it is."""
+    sizes: range = range(MIN_BITS, MAX_BITS + 1, 64)
+    settings: Mapping[str, tuple[Setting, ...]] = field(default_factory=dict)
+    """What a scheduling template may choose, with the allowed values, the default first."""
+    streams: tuple[str, ...] = ()
+
+    @property
+    def size_rule(self) -> str:
+        first, last = self.sizes[0], self.sizes[-1]
+        return f"multiples of {self.sizes.step} bits from {first} to {last}"

@@ -1,0 +1,190 @@
+"""From what a user typed to one checked, canonical request."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import template
+from .catalogue import METHODS
+from .errors import UsageError, unknown
+from .method import MAX_BITS, MIN_BITS, Method
+from .targets import TARGETS
+
+LIMB_BITS = 32
+DEFAULT_SIZES = (512, 1024, 2048)
+DEFAULT_PREFIX = "mg"
+FORMS = ("full", "loop")
+UNROLLED_BY_DEFAULT = 2048
+UNROLLED_AT_MOST = 4096
+TEMPLATE_FILE = "schedule.toml"
+
+Listed = str | int | Iterable[str | int] | None
+"""One value, several, or text that separates them with commas or spaces."""
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One assembly file: a method at one size, in one form."""
+
+    method: Method[Any]
+    bits: int
+    form: str
+
+    @property
+    def suffix(self) -> str:
+        return "_loop" if self.form == "loop" else ""
+
+    @property
+    def path(self) -> str:
+        return f"{self.method.target.name}/{self.method.name}_{self.bits}{self.suffix}.S"
+
+
+@dataclass(frozen=True)
+class Request:
+    """Empty `targets`, `methods` and `forms` mean no filter."""
+
+    sizes: tuple[int, ...]
+    targets: tuple[str, ...]
+    methods: tuple[str, ...]
+    forms: tuple[str, ...]
+    prefix: str
+    template: template.Template
+    notices: tuple[str, ...] = ()
+
+    @property
+    def command(self) -> str:
+        """The command that makes this drop. It is safe in a comment: every word is checked."""
+        schedule = self.template.name or TEMPLATE_FILE
+        options = {
+            "bits": ",".join(map(str, self.sizes)),
+            "target": ",".join(self.targets),
+            "method": ",".join(self.methods),
+            "unroll": ",".join(self.forms),
+            "symbol-prefix": "" if self.prefix == DEFAULT_PREFIX else self.prefix,
+            "schedule": "" if schedule == template.DEFAULT else schedule,
+        }
+        return "montgen gen" + "".join(f" --{k} {value}" for k, value in options.items() if value)
+
+    @property
+    def default_folder(self) -> Path:
+        return Path("out", "+".join(map(str, self.sizes)))
+
+    def units(self) -> Iterator[Unit]:
+        for method in _select(self.targets, self.methods):
+            for bits in self.sizes:
+                default = FORMS if bits <= UNROLLED_BY_DEFAULT else ("loop",)
+                if bits in method.sizes:
+                    yield from (Unit(method, bits, form) for form in self.forms or default)
+
+
+def parse(
+    *,
+    bits: Listed = None,
+    limbs: Listed = None,
+    target: Listed = None,
+    method: Listed = None,
+    unroll: Listed = None,
+    symbol_prefix: str | None = None,
+    schedule: str | Path | None = None,
+) -> Request:
+    """Check the options of `montgen gen`, raising UsageError on the first bad one."""
+    notices: list[str] = []
+    sizes = _sizes(bits, limbs, notices)
+    targets = parse_targets(target)
+    methods = _names("method", method, {m.name: m.name for m in METHODS})
+    forms = _names(
+        "form", unroll, {"full": "full", "loop": "loop", "unrolled": "full", "looped": "loop"}
+    )
+    if "full" in forms and sizes[-1] > UNROLLED_AT_MOST:
+        raise UsageError(f"--unroll full goes up to {UNROLLED_AT_MOST} bits, not {sizes[-1]}")
+    _check_methods(sizes, targets, methods, notices)
+    prefix = DEFAULT_PREFIX if symbol_prefix is None else symbol_prefix
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", prefix):
+        raise UsageError(f"the symbol prefix {prefix!r} is not a C identifier")
+    chosen = template.load(schedule or template.DEFAULT)
+    return Request(sizes, targets, methods, forms, prefix, chosen, tuple(notices))
+
+
+def parse_targets(target: Listed) -> tuple[str, ...]:
+    spellings = {name: name for name in TARGETS}
+    spellings |= {alias: t.name for t in TARGETS.values() for alias in t.aliases}
+    return _names("target", target, spellings)
+
+
+def _select(targets: tuple[str, ...], names: tuple[str, ...]) -> list[Method[Any]]:
+    return [
+        method
+        for method in METHODS
+        if (not targets or method.target.name in targets) and (not names or method.name in names)
+    ]
+
+
+def _items(value: Listed) -> list[str]:
+    if value is None:
+        return []
+    text = str(value) if isinstance(value, str | int) else ",".join(map(str, value))
+    return re.findall(r"[^\s,]+", text)
+
+
+def _names(kind: str, value: Listed, spellings: dict[str, str]) -> tuple[str, ...]:
+    """The canonical names, in the order of `spellings`; none if `all` is among them."""
+    keys = {item: item.lower().replace("-", "_") for item in _items(value)}
+    for item, key in keys.items():
+        if key not in spellings and key != "all":
+            raise unknown(kind, item, spellings.values())
+    chosen = set() if "all" in keys.values() else {spellings[key] for key in keys.values()}
+    return tuple(name for name in dict.fromkeys(spellings.values()) if name in chosen)
+
+
+def _sizes(bits: Listed, limbs: Listed, notices: list[str]) -> tuple[int, ...]:
+    from_bits = _read_sizes("bits", bits, 1, notices)
+    from_limbs = _read_sizes("limbs", limbs, LIMB_BITS, notices)
+    if from_bits and from_limbs and from_bits != from_limbs:
+        limb_sizes, bit_sizes = (",".join(map(str, s)) for s in (from_limbs, from_bits))
+        raise UsageError(
+            f"the limbs make {limb_sizes} bits, but the bits are {bit_sizes}: give one"
+        )
+    return from_bits or from_limbs or DEFAULT_SIZES
+
+
+def _read_sizes(unit: str, value: Listed, unit_bits: int, notices: list[str]) -> tuple[int, ...]:
+    low, high = MIN_BITS // unit_bits, MAX_BITS // unit_bits
+    items = _items(value)
+    if value is not None and not items:
+        raise UsageError(f"no number of {unit} given")
+    sizes = set()
+    for item in (piece for text in items for piece in re.split(r"(?<=\d)\+(?=\d)", text)):
+        if not re.fullmatch(r"[0-9]{1,9}", item) or not low <= int(item) <= high:
+            raise UsageError(
+                f"{unit} must be a whole number from {low} to {high}, not {item[:40]!r}"
+            )
+        exact = int(item) * unit_bits
+        rounded = -(-exact // 64) * 64
+        if unit_bits > 1:
+            notices.append(f"{item} limbs of {unit_bits} bits are {exact} bits, on every target")
+        if rounded != exact:
+            notices.append(f"{exact} bits are rounded up to {rounded}, a multiple of 64")
+        sizes.add(rounded)
+    return tuple(sorted(sizes))
+
+
+def _check_methods(
+    sizes: tuple[int, ...], targets: tuple[str, ...], names: tuple[str, ...], notices: list[str]
+) -> None:
+    selected = _select(targets, names)
+    for name in names:
+        if all(method.name != name for method in selected):
+            homes = ", ".join(method.target.name for method in _select((), (name,)))
+            raise UsageError(f"{name} is a method for {homes}, not for {', '.join(targets)}")
+    if not selected:
+        raise UsageError(f"there is no method for {', '.join(targets)}")
+    for method in selected:
+        if missing := ", ".join(str(bits) for bits in sizes if bits not in method.sizes):
+            rule = f"{method.name} on {method.target.name} needs {method.size_rule}"
+            if names:
+                raise UsageError(f"{rule}, not {missing}")
+            notices.append(f"{rule}, so it is left out at {missing}")
