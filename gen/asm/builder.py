@@ -183,6 +183,9 @@ class Builder(ABC):
         for pointer, stride in strides.items():
             pointer.ahead = entry[pointer] + count * stride
             del pointer.strides[index]
+            if varies:
+                outer_index = "ijk"[depth - 1]
+                pointer.strides[outer_index] = pointer.strides.get(outer_index, 0) + growth * stride
         self._count_down(self._loops.pop())
 
     def chunks(self, total: int, size: int, *arrays: Words) -> Iterator[range]:

@@ -135,11 +135,28 @@ class X86(Builder):
         self.mov(reg, source)
         return reg
 
+    def zero(self, name: str) -> Reg:
+        """A new general register that holds 0. This clobbers the flags."""
+        reg = self.reg(name)
+        self.clear(reg)
+        return reg
+
+    def carry_flag(self, reg: Reg | None = None) -> Reg:
+        """CF as 0 or 1, in `reg` or a new register."""
+        reg = reg or self.reg("carry")
+        self.mov(dword(reg), 0)
+        self.adc(reg, 0, note="CF")
+        return reg
+
     def park(self, reg: Reg) -> Mem:
         """Store a register in a slot of its own, to free it."""
         slot = self.slot(reg.name)
         self.mov(slot, reg)
         return slot
+
+    def unpark(self, slot: Mem, count: int, size: int = 0) -> Words:
+        """The caller's array whose address was parked in `slot`."""
+        return self.array(slot.label, self.copy(slot.label, slot), count, size)
 
     def aligned_scratch(self, name: str, count: int, size: int) -> Words:
         """Scratch elements aligned to their size. This clobbers the flags."""

@@ -1,0 +1,155 @@
+"""The two multipliers: plain `mul`, and `mulx` with the two carry chains of ADX.
+
+Everything else in the word-by-word methods is built from these rows. W is 2^64.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+from ..asm.ir import Mem, Reg
+from ..asm.memory import Words
+from ..asm.x86 import X64
+
+Window = list[Reg]
+"""Consecutive words of a running sum, in registers, lowest first."""
+
+
+class Multiplier(ABC):
+    factor_home: ClassVar[str]
+    """The register that a row's single factor must be in, if any."""
+
+    def __init__(self, k: X64) -> None:
+        self.k = k
+
+    def factor(self, source: Reg | Mem) -> Reg:
+        return self.k.copy("y", source, at=self.factor_home)
+
+    @abstractmethod
+    def row(self, t: Window, x: Sequence[Mem], y: Reg, add: Mem | None, out: Mem | None) -> Window:
+        """Compute t + add + x*y, store its low word in `out`, and return the other len(x).
+
+        t may be shorter than x. Nothing leaves the top, because for x of n words
+        (W^n - 1) + (W - 1) + (W^n - 1)(W - 1) = W^(n+1) - 1. After n rows, a full window
+        is back in the registers where it began.
+        """
+
+    @abstractmethod
+    def double_and_add_squares(self, t: Words, a: Words, carry: Reg | None) -> None:
+        """(carry, t) = 2t + carry + the sum of a[i]^2 * W^(2i). The carry is at most 2.
+
+        Without a carry, none comes in and none must go out.
+        """
+
+
+class Mul(Multiplier):
+    """`mul` overwrites the flags, so each product's carries go straight into its high word."""
+
+    factor_home = ""
+
+    def _product(self, x: Mem, y: Reg | None) -> tuple[Reg, Reg]:
+        low, high = self.k.copy("low", x, at="rax"), self.k.reg("high", at="rdx")
+        self.k.mul(high, low, y or low)
+        return high, low
+
+    def row(self, t: Window, x: Sequence[Mem], y: Reg, add: Mem | None, out: Mem | None) -> Window:
+        k = self.k
+        result: Window = []
+        for j, word in enumerate(x):
+            high, low = self._product(word, y)
+            column = t[j] if j < len(t) else None
+            for term in (column, add if j == 0 else None):
+                if term:
+                    k.add(low, term)
+                    k.adc(high, 0)
+            if j:
+                k.add(result[-1], low)
+                k.adc(high, 0)
+            elif out:
+                k.mov(out, low)
+            result.append(column or k.reg("t"))
+            k.mov(result[-1], high)
+        return result
+
+    def double_and_add_squares(self, t: Words, a: Words, carry: Reg | None) -> None:
+        k = self.k
+        carry = carry or k.zero("carry")
+        for i, word in enumerate(a):
+            high, low = self._product(word, None)
+            k.add(low, carry)
+            k.adc(high, 0, note="a square leaves room for the carry")
+            k.clear(carry)
+            for _ in range(2):
+                k.add(low, t[2 * i])
+                k.adc(high, t[2 * i + 1])
+                k.adc(carry, 0)
+            k.mov(t[2 * i], low)
+            k.mov(t[2 * i + 1], high)
+
+
+class Adx(Multiplier):
+    """Low halves ride OF and high halves ride CF."""
+
+    factor_home = "rdx"
+
+    def __init__(self, k: X64) -> None:
+        super().__init__(k)
+        self.zero = k.slot("0")  # adcx and adox take no immediate, and no register is spare
+        k.mov(self.zero, 0)
+
+    def _clear_flags(self) -> None:
+        self.k.clear(self.k.reg("low"), note="CF = OF = 0")
+
+    def row(self, t: Window, x: Sequence[Mem], y: Reg, add: Mem | None, out: Mem | None) -> Window:
+        k = self.k
+        t, given = list(t), len(t)
+        self._clear_flags()
+        if add and t:
+            k.adcx(t[0], add)
+        elif add:
+            t.append(k.copy("t", add))
+        for j, word in enumerate(x):
+            # The word that has just left a full window gives its register to the one that enters.
+            recycle = 0 < j == given - 1 == len(x) - 1
+            high = t[0] if recycle else k.reg("high")
+            low = k.reg("low")
+            k.mulx(high, low, word, y)
+            if t:
+                k.adox(t[j], low)
+            else:
+                t.append(low)
+            if j == 0 and out:
+                k.mov(out, t[0])
+            if j + 1 < given:
+                k.adcx(t[j + 1], high)
+                continue
+            if j + 1 == given and (j or add):
+                k.adcx(high, self.zero, note="the last CF")
+            t.append(high)
+        k.adox(t[-1], self.zero, note="the last OF")
+        if given == len(x) == 1:
+            k.mov(t[0], t[1])
+            return t[:1]
+        return t[1:]
+
+    def double_and_add_squares(self, t: Words, a: Words, carry: Reg | None) -> None:
+        k = self.k
+        for i, word in enumerate(a):
+            y, high, low = self.factor(word), k.reg("high"), k.reg("low")
+            k.mulx(high, low, y, y)
+            if i == 0 and carry:
+                k.add(low, carry)
+                k.adc(high, 0, note="a square leaves room for the carry")
+                k.clear(carry, note="CF = OF = 0")
+            elif i == 0:
+                self._clear_flags()
+            for half, place in zip((low, high), t.part(2 * i, 2), strict=True):
+                column = k.copy("t", place)
+                k.adcx(column, column)
+                k.adox(column, half)
+                k.mov(place, column)
+        if carry:
+            k.adcx(carry, self.zero, note="the last CF")
+            k.adox(carry, self.zero, note="the last OF")
