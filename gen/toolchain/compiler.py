@@ -1,0 +1,78 @@
+"""A C compiler for a target, paired with a machine that runs what it builds."""
+
+from __future__ import annotations
+
+import shlex
+import subprocess
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .machine import TIMEOUT, Machine, host_target, local
+from .programs import require
+
+TRIPLES = {
+    "x86_64": "x86_64-linux-gnu",
+    "i386": "i686-linux-gnu",
+    "armv7": "arm-linux-gnueabihf",
+    "aarch64": "aarch64-linux-gnu",
+}
+
+Argument = str | Path
+
+
+class BuildError(Exception):
+    """A compiler, assembler or linker failed. The message has its command and its output."""
+
+
+def call(*command: Argument, cwd: Path | None = None) -> str:
+    """Run a build tool and return its standard output."""
+    words = [str(word) for word in command]
+    done = subprocess.run(
+        words, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+    )
+    if done.returncode:
+        output = f"{done.stdout[-2000:]}{done.stderr[:6000]}"
+        raise BuildError(f"{shlex.join(words)[:2000]}\nfailed, status {done.returncode}:\n{output}")
+    return done.stdout
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    target: str
+    cc: tuple[str, ...]
+    machine: Machine
+
+    @property
+    def features(self) -> frozenset[str]:
+        return self.machine.features
+
+    def binutil(self, name: str) -> str:
+        """The target's own `objdump`, `nm`, `size`, `ar`..."""
+        return _gnu(self.target, name, "binutils")
+
+    def compile(self, source: Path, output: Path, *flags: Argument) -> Path:
+        call(*self.cc, *flags, "-c", source, "-o", output)
+        return output
+
+    def link(self, output: Path, *arguments: Argument, static: bool = True) -> Path:
+        """Build a program from sources, objects and flags. QEMU and boards need it static."""
+        call(*self.cc, *arguments, *["-static"] * static, "-o", output)
+        return output
+
+    def run(
+        self, program: Path, *arguments: str, input: bytes = b"", timeout: float = TIMEOUT
+    ) -> subprocess.CompletedProcess[bytes]:
+        return self.machine.run(program, *arguments, input=input, timeout=timeout)
+
+
+def find(target: str, needs: Iterable[str] = (), machine: Machine | None = None) -> Toolchain:
+    """The tools for a target, or MissingTool. Callers check `features` against their `needs`."""
+    return Toolchain(target, (_gnu(target, "gcc", "gcc"),), machine or local(target, needs))
+
+
+def _gnu(target: str, name: str, package: str) -> str:
+    triple = TRIPLES[target]
+    if target == host_target():
+        return require(name, *["cc"] * (name == "gcc"), package=package)
+    return require(f"{triple}-{name}", package=f"{package}-{triple.replace('_', '-')}")
