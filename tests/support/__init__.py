@@ -1,0 +1,1 @@
+"""What the tests share: cached drops and builds, toolchains, and the kernel runner."""
