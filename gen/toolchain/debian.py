@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import shutil
 import tempfile
@@ -48,6 +47,8 @@ def library(target: str, package: str, archive: str) -> Library:
 
 
 def _unpacked(package: str, architecture: str) -> Path:
+    import fcntl  # Not on Windows, where the command line must still load.
+
     home = cache_folder() / "debian"
     home.mkdir(parents=True, exist_ok=True)
     root = home / f"{package}_{architecture}"

@@ -1,0 +1,1 @@
+"""Benchmarks. A suite plans tables of jobs; they are built, checked, measured and then reported."""

@@ -1,0 +1,120 @@
+"""What a suite hands back: tables with jobs where their figures will be."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from .floors import Floor
+from .jobs import Job, Meter, Reading
+from .report import Record, Report, cycles, times
+from .session import Session
+
+LEVEL = 0.98
+"""The least ratio that counts as level with a peer."""
+
+Readings = Mapping[Job, Reading]
+"""Jobs that could not run are left out."""
+
+
+class Plan(Protocol):
+    @property
+    def meter(self) -> Meter: ...
+
+    def jobs(self) -> Iterable[Job]: ...
+
+    def reports(self, readings: Readings) -> Iterable[Report]: ...
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    about: str
+    plan: Callable[[Session], Iterable[Plan]]
+
+
+@dataclass(frozen=True)
+class Row:
+    """The fastest of `ours` against the fastest of `theirs`. Both are keyed by what to show."""
+
+    work: str
+    bits: int
+    ours: Mapping[str, Job]
+    theirs: Mapping[str, Job]
+    target: float | None = None
+    aim: float | None = None
+    paper: float | None = None
+    floor: Floor | None = None
+
+    def jobs(self) -> list[Job]:
+        rate = [self.floor.rate] if self.floor else []
+        return [*self.ours.values(), *self.theirs.values(), *rate]
+
+    def record(self, readings: Readings) -> Record | None:
+        ours, theirs = _figures(self.ours, readings), _figures(self.theirs, readings)
+        if not ours:
+            return None
+        best = min(ours.values())
+        ratio = min(theirs.values()) / best if theirs else None
+        floor = self.floor and self.floor.instructions * readings[self.floor.rate].value
+        return {
+            "work": self.work,
+            "bits": self.bits,
+            "cycles": ours,
+            "against": theirs,
+            "ratio": ratio,
+            "target": self.target,
+            "met": ratio >= self.target if ratio and self.target else None,
+            "aim": self.aim,
+            "paper": self.paper,
+            "over_floor": best / floor if floor else None,
+        }
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The usual plan: one table of ratios."""
+
+    name: str
+    title: str
+    meter: Meter
+    rows: list[Row] = field(default_factory=list)
+
+    def jobs(self) -> Iterator[Job]:
+        return (job for row in self.rows for job in row.jobs())
+
+    def reports(self, readings: Readings) -> Iterator[Report]:
+        yield comparison_report(self.name, self.title, self.rows, readings)
+
+
+def comparison_report(name: str, title: str, rows: Sequence[Row], readings: Readings) -> Report:
+    order = list(dict.fromkeys(row.work for row in rows))
+    by_work = sorted(rows, key=lambda row: order.index(row.work))
+    records = [record for row in by_work if (record := row.record(readings))]
+    return Report(name, title, [_cells(record) for record in records], records)
+
+
+def _figures(jobs: Mapping[str, Job], readings: Readings) -> dict[str, float]:
+    found = ((name, readings[job]) for name, job in jobs.items() if job in readings)
+    return {name or reading.label: reading.value for name, reading in found}
+
+
+def _cells(record: Record) -> dict[str, str]:
+    def listed(figures: Mapping[str, float]) -> str:
+        return ", ".join(f"{name} {cycles(value)}".strip() for name, value in figures.items())
+
+    target = record["target"]
+    wanted = "level" if target == LEVEL else f"{target:g}x" if target else ""
+    verdict = {True: "met", False: "MISSED", None: ""}[record["met"]]
+    return {
+        "Work": record["work"],
+        "Bits": str(record["bits"]),
+        "Cycles": listed(record["cycles"]),
+        "Against": listed(record["against"]),
+        "Ratio": times(record["ratio"]),
+        "Target": f"{wanted} {verdict}".strip(),
+        "Aim": f"{record['aim']:g}x" if record["aim"] else "",
+        "Paper": times(record["paper"]),
+        "Over floor": times(record["over_floor"]),
+    }

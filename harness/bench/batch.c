@@ -1,0 +1,98 @@
+/* Several exponentiations at once, each with its own modulus and exponent.
+ *
+ * The operands a, e and m hold one number for each lane, end to end; the fourth counts the lanes.
+ */
+#include "bench.h"
+#include "montgen.h"
+
+#include <string.h>
+
+#define MAX_LANES 64
+
+enum { A, E, M, LANES };
+
+typedef struct {
+    size_t lanes, words;
+    mg_word *x[MAX_LANES];
+    const mg_word *e[MAX_LANES];
+    const mg_word *m[MAX_LANES];
+    const mg_ctx *ctx[MAX_LANES];
+    void *scratch;
+} batch_state;
+
+static batch_state *split_lanes(bench_job *job)
+{
+    batch_state *s = job->state = bench_allocate(sizeof *s);
+    s->lanes = job->operand[LANES].word[0];
+    bench_require(s->lanes > 0 && s->lanes <= MAX_LANES, "counting lanes");
+    s->words = job->operand[A].words / s->lanes;
+    for (size_t i = 0; i < s->lanes; i++) {
+        s->x[i] = (mg_word *)job->operand[A].word + i * s->words;
+        s->e[i] = (const mg_word *)job->operand[E].word + i * s->words;
+        s->m[i] = (const mg_word *)job->operand[M].word + i * s->words;
+    }
+    return s;
+}
+
+/* The variant is a method, or `auto` for the choice of mg_init. */
+static const char *prepare_batch(bench_job *job)
+{
+    batch_state *s = split_lanes(job);
+    int automatic = strcmp(job->variant, "auto") == 0;
+    for (size_t i = 0; i < s->lanes; i++) {
+        mg_ctx *ctx = bench_allocate(sizeof *ctx);
+        int status = automatic ? mg_init(ctx, s->m[i], s->words)
+                               : mg_init_with(ctx, s->m[i], s->words, job->variant);
+        if (status == MG_ERR_METHOD)
+            return "the library does not offer it at this size on this CPU";
+        bench_require(status == MG_OK, "mg_init");
+        s->ctx[i] = ctx;
+        job->label = mg_method(ctx);
+    }
+    return NULL;
+}
+
+static void run_batch(bench_job *job, size_t steps)
+{
+    batch_state *s = job->state;
+    const mg_word *const *a = (const mg_word *const *)s->x;
+    while (steps--) {
+        int status = mg_modexp_batch(s->lanes, s->x, a, s->e, s->words * BENCH_WORD_BITS, s->ctx);
+        bench_require(status == MG_OK, "mg_modexp_batch");
+    }
+}
+
+#ifdef HAVE_IPP
+#include <crypto_mb/exp.h>
+
+static const char *prepare_crypto_mb(bench_job *job)
+{
+    batch_state *s = split_lanes(job);
+    int bits = (int)(s->words * BENCH_WORD_BITS);
+    if (s->lanes != 8 || bits % 1024 != 0 || bits > 4096)
+        return "it takes eight numbers of 1024, 2048, 3072 or 4096 bits";
+    s->scratch = bench_allocate((size_t)mbx_exp_BufferSize(bits));
+    return NULL;
+}
+
+static void run_crypto_mb(bench_job *job, size_t steps)
+{
+    batch_state *s = job->state;
+    int bits = (int)(s->words * BENCH_WORD_BITS);
+    while (steps--) {
+        mbx_status status = mbx_exp_mb8((int64u *const *)s->x, (const int64u *const *)s->x,
+                                        (const int64u *const *)s->e, bits,
+                                        (const int64u *const *)s->m, bits, s->scratch,
+                                        mbx_exp_BufferSize(bits));
+        bench_require(status == MBX_STATUS_OK, "mbx_exp_mb8");
+    }
+}
+#endif
+
+const bench_contender bench_suite[] = {
+    {"batch", prepare_batch, run_batch, NULL},
+#ifdef HAVE_IPP
+    {"crypto_mb", prepare_crypto_mb, run_crypto_mb, NULL},
+#endif
+    {0},
+};

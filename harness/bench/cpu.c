@@ -1,0 +1,56 @@
+/* The processor's own limits: its clock rate, and how fast it multiplies.
+ *
+ * A step is 1200 instructions, which gen/bench/floors.py knows too.
+ */
+#include "bench.h"
+
+#define TEN(text) text text text text text text text text text text
+
+/* Dependent additions take one cycle each. An immediate would let some cores fold them. */
+static void run_clock(bench_job *job, size_t steps)
+{
+    bench_word x = (bench_word)job;
+    while (steps--) {
+#if defined(__x86_64__) || defined(__i386__)
+        __asm__ volatile(".rept 1200\n add %1, %0\n .endr" : "+&r"(x) : "r"(steps) : "cc");
+#else
+        /* Written out, since the compiler counts lines to see how far a Thumb branch reaches. */
+        for (int i = 0; i < 12; i++)
+            __asm__ volatile(TEN(TEN("add %0, %0, %1\n")) : "+&r"(x) : "r"(steps));
+#endif
+    }
+}
+
+#if defined(__x86_64__)
+static void run_mul(bench_job *job, size_t steps)
+{
+    while (steps--)
+        __asm__ volatile(".rept 1200\n mov %0, %%rax\n mul %0\n .endr"
+                         :
+                         : "r"(job)
+                         : "rax", "rdx", "cc");
+}
+
+/* Twelve accumulators hide a latency of four cycles on up to three ports. */
+__attribute__((target("avx512f"))) static void run_ifma(bench_job *job, size_t steps)
+{
+    (void)job;
+    while (steps--)
+        __asm__ volatile(".rept 100\n .irp i, 0,1,2,3,4,5,6,7,8,9,10,11\n"
+                         "vpmadd52luq %%zmm12, %%zmm13, %%zmm\\i\n .endr\n .endr"
+                         :
+                         :
+                         : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
+                           "xmm9", "xmm10", "xmm11");
+    __asm__ volatile("vzeroupper");
+}
+#endif
+
+const bench_contender bench_cpu[] = {
+    {"clock", NULL, run_clock, NULL},
+#if defined(__x86_64__)
+    {"mul-rate", NULL, run_mul, NULL},
+    {"ifma-rate", NULL, run_ifma, NULL},
+#endif
+    {0},
+};

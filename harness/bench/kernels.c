@@ -1,0 +1,90 @@
+/* Single Montgomery products: our kernels, called by symbol, and OpenSSL's bn_mul_mont.
+ *
+ * The operands are the kernel's inputs, in order. The result replaces the first.
+ */
+#include "bench.h"
+
+#include <string.h>
+
+typedef void any_kernel(bench_word *r, const bench_word *a, bench_word, bench_word, bench_word,
+                        bench_word);
+
+typedef struct {
+    any_kernel *call;
+    bench_word argument[4];
+} kernel_state;
+
+/* An operand of one word is passed by value. Every ABI here ignores surplus arguments. */
+static const char *prepare_kernel(bench_job *job)
+{
+    kernel_state *s = job->state = bench_allocate(sizeof *s);
+    const bench_symbol *entry = bench_symbols;
+    while (entry->symbol && strcmp(entry->symbol, job->variant) != 0)
+        entry++;
+    bench_require(entry->symbol != NULL, "finding the kernel");
+    s->call = (any_kernel *)entry->call;
+    for (size_t i = 1; i < job->operands && i <= BENCH_COUNT(s->argument); i++) {
+        bench_number x = job->operand[i];
+        s->argument[i - 1] = x.words == 1 ? x.word[0] : (bench_word)x.word;
+    }
+    return NULL;
+}
+
+static void run_kernel(bench_job *job, size_t steps)
+{
+    const kernel_state s = *(const kernel_state *)job->state;
+    bench_word *x = job->operand[0].word;
+    while (steps--)
+        s.call(x, x, s.argument[0], s.argument[1], s.argument[2], s.argument[3]);
+}
+
+/* The leak that the timing test must catch: a pass over the result that only some results get,
+ * as the conditional subtraction of a textbook Montgomery product does. */
+static void run_leaky_kernel(bench_job *job, size_t steps)
+{
+    const volatile bench_word *x = job->operand[0].word;
+    while (steps--) {
+        run_kernel(job, 1);
+        if (x[0] & 2)
+            for (size_t i = 0; i < job->operand[0].words; i++)
+                (void)x[i];
+    }
+}
+
+#ifdef HAVE_OPENSSL
+#include "peer_openssl.h"
+
+int bn_mul_mont(BN_ULONG *r, const BN_ULONG *a, const BN_ULONG *b, const BN_ULONG *m,
+                const BN_ULONG *n0, int words);
+
+static const char *prepare_openssl(bench_job *job)
+{
+    /* Initialising reads the CPU's features. */
+    bench_require(OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, NULL), "OPENSSL_init_crypto");
+    return job->operand[0].words < 4 ? "bn_mul_mont needs four words" : NULL;
+}
+
+/* Operands a, b, m, n0, or a, m, n0: OpenSSL takes its squaring path when b is a. */
+static void run_openssl(bench_job *job, size_t steps)
+{
+    const bench_number *last = &job->operand[job->operands - 1];
+    BN_ULONG *x = (BN_ULONG *)job->operand[0].word;
+    const BN_ULONG *b = (const BN_ULONG *)last[-2].word;
+    const BN_ULONG *m = (const BN_ULONG *)last[-1].word;
+    const BN_ULONG n0[2] = {last->word[0], 0};
+    int words = (int)job->operand[0].words;
+    openssl_masked masked = openssl_mask(job);
+    while (steps--)
+        bn_mul_mont(x, x, b, m, n0, words);
+    openssl_unmask(masked);
+}
+#endif
+
+const bench_contender bench_suite[] = {
+    {"kernel", prepare_kernel, run_kernel, NULL},
+    {"leaky-kernel", prepare_kernel, run_leaky_kernel, NULL},
+#ifdef HAVE_OPENSSL
+    {"openssl", prepare_openssl, run_openssl, NULL},
+#endif
+    {0},
+};

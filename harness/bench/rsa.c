@@ -1,0 +1,102 @@
+/* The raw RSA private operation, by the CRT and without blinding. */
+#include "bench.h"
+#include "montgen.h"
+
+enum { C, P, Q, DP, DQ, QINV, E, N, D };
+
+static const mg_word *words_of(const bench_job *job, int operand)
+{
+    return (const mg_word *)job->operand[operand].word;
+}
+
+static const char *prepare_rsa(bench_job *job)
+{
+    mg_rsa *key = job->state = bench_allocate(sizeof *key);
+    int status = mg_rsa_init(key, words_of(job, P), words_of(job, Q), words_of(job, DP),
+                             words_of(job, DQ), words_of(job, QINV), job->operand[P].words,
+                             words_of(job, E)[0]);
+    bench_require(status == MG_OK, "mg_rsa_init");
+    return NULL;
+}
+
+static void run_rsa(bench_job *job, size_t steps)
+{
+    mg_word *x = (mg_word *)job->operand[C].word;
+    while (steps--)
+        bench_require(mg_rsa_private(x, x, job->state) == MG_OK, "mg_rsa_private");
+}
+
+#ifdef HAVE_OPENSSL
+#include "peer_openssl.h"
+
+#include <openssl/rsa.h>
+
+typedef struct {
+    RSA *key;
+    unsigned char *x; /* big-endian */
+    int bytes;
+} openssl_state;
+
+/* OpenSSL checks its result with e, as we do. Its blinding is off, since we have none. */
+static const char *prepare_openssl(bench_job *job)
+{
+    openssl_state *s = job->state = bench_allocate(sizeof *s);
+    BIGNUM *x[D + 1];
+    for (int i = C; i <= D; i++)
+        x[i] = openssl_number(job->operand[i]);
+    s->key = RSA_new();
+    bench_require(s->key && RSA_set0_key(s->key, x[N], x[E], x[D]) &&
+                      RSA_set0_factors(s->key, x[P], x[Q]) &&
+                      RSA_set0_crt_params(s->key, x[DP], x[DQ], x[QINV]),
+                  "setting up OpenSSL's key");
+    RSA_blinding_off(s->key);
+    s->bytes = RSA_size(s->key);
+    s->x = bench_allocate((size_t)s->bytes);
+    BN_bn2binpad(x[C], s->x, s->bytes);
+    return NULL;
+}
+
+static void run_openssl(bench_job *job, size_t steps)
+{
+    openssl_state *s = job->state;
+    openssl_masked masked = openssl_mask(job);
+    while (steps--)
+        bench_require(RSA_private_decrypt(s->bytes, s->x, s->x, s->key, RSA_NO_PADDING) > 0,
+                      "RSA_private_decrypt");
+    openssl_unmask(masked);
+}
+
+static void collect_openssl(bench_job *job)
+{
+    const openssl_state *s = job->state;
+    openssl_store(job->operand[C], BN_bin2bn(s->x, s->bytes, NULL));
+}
+#endif
+
+#ifdef HAVE_IPP
+#include "peer_ipp.h"
+
+static const char *prepare_ipp(bench_job *job)
+{
+    const bench_number *x = job->operand;
+    int bits = (int)(x[P].words * BENCH_WORD_BITS);
+    int bytes = 0;
+    IPP_CALL(ippsRSA_GetSizePrivateKeyType2(bits, bits, &bytes));
+    IppsRSAPrivateKeyState *key = bench_allocate((size_t)bytes);
+    IPP_CALL(ippsRSA_InitPrivateKeyType2(bits, bits, key, bytes));
+    IPP_CALL(ippsRSA_SetPrivateKeyType2(ipp_number(x[P]), ipp_number(x[Q]), ipp_number(x[DP]),
+                                        ipp_number(x[DQ]), ipp_number(x[QINV]), key));
+    return ipp_prepare(job, key);
+}
+#endif
+
+const bench_contender bench_suite[] = {
+    {"rsa", prepare_rsa, run_rsa, NULL},
+#ifdef HAVE_OPENSSL
+    {"openssl", prepare_openssl, run_openssl, collect_openssl},
+#endif
+#ifdef HAVE_IPP
+    {"ipp", prepare_ipp, ipp_run, ipp_collect},
+#endif
+    {0},
+};

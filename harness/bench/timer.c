@@ -1,0 +1,234 @@
+/* Reads jobs from standard input, one to a line, and checks or times them.
+ *
+ *   timer check              prints each job's answer after two steps
+ *   timer time MILLISECONDS  prints each job's nanoseconds a step, in many interleaved samples
+ *   timer leak MILLISECONDS  prints the times of single samples, on fixed and on random operands
+ *
+ * A line is `CONTENDER VARIANT OPERAND...`, with operands in hexadecimal, padded to whole words.
+ */
+#define _GNU_SOURCE
+#include "bench.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define CACHE_LINE 64
+#define CHECKED_STEPS 2
+#define MAX_JOBS 256
+#define MIN_ROUNDS 3
+#define MAX_SAMPLES 100000
+#define SAMPLE_NS 30000      /* long beside the clock's cost, short beside an interruption */
+#define LEAK_SAMPLE_NS 1000
+#define COLD_START_NS 500000 /* a longer sample warms the caches by itself */
+#define WORD_DIGITS (BENCH_WORD_BITS / 4)
+
+typedef struct {
+    bench_job job;
+    const bench_contender *contender;
+    const char *unavailable;
+    size_t steps;
+    int needs_warming;
+    uint64_t *samples;
+} entry;
+
+void bench_require(int condition, const char *what)
+{
+    if (!condition) {
+        (void)fprintf(stderr, "failed: %s\n", what);
+        exit(1);
+    }
+}
+
+void *bench_allocate(size_t bytes)
+{
+    void *memory = NULL;
+    bench_require(posix_memalign(&memory, CACHE_LINE, bytes + 1) == 0, "allocating memory");
+    return memset(memory, 0, bytes);
+}
+
+static bench_number parse_number(const char *hex)
+{
+    size_t digits = strlen(hex);
+    bench_number number = {bench_allocate(digits / 2), digits / WORD_DIGITS};
+    bench_require(digits % WORD_DIGITS == 0, "reading whole words");
+    for (size_t i = 0; i < digits; i++) {
+        char digit = hex[digits - 1 - i];
+        bench_word value = (bench_word)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
+        number.word[i / WORD_DIGITS] |= value << 4 * (i % WORD_DIGITS);
+    }
+    return number;
+}
+
+static const bench_contender *find(const bench_contender *list, const char *name)
+{
+    while (list->name && strcmp(list->name, name) != 0)
+        list++;
+    return list->name ? list : NULL;
+}
+
+/* The entry keeps pointers into the line. */
+static void parse_job(entry *e, char *line)
+{
+    const char *name = strtok(line, " \n");
+    e->job.variant = strtok(NULL, " \n");
+    bench_require(name && e->job.variant, "reading a job");
+    e->contender = find(bench_suite, name) ? find(bench_suite, name) : find(bench_cpu, name);
+    bench_require(e->contender != NULL, "finding the contender");
+    for (const char *hex = strtok(NULL, " \n"); hex; hex = strtok(NULL, " \n")) {
+        bench_require(e->job.operands < BENCH_MAX_OPERANDS, "counting operands");
+        e->job.operand[e->job.operands++] = parse_number(hex);
+    }
+    if (e->contender->prepare)
+        e->unavailable = e->contender->prepare(&e->job);
+}
+
+static uint64_t now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
+}
+
+static uint64_t sample(entry *e)
+{
+    uint64_t start = now();
+    e->contender->run(&e->job, e->steps);
+    return now() - start;
+}
+
+/* Doubles the steps until a sample is long enough twice running: once may be a page fault. */
+static void calibrate(entry *e, uint64_t wanted)
+{
+    bench_require(!e->unavailable, "timing a job that cannot run");
+    for (e->steps = 1;; e->steps *= 2) {
+        uint64_t first = sample(e);
+        e->needs_warming = first < COLD_START_NS;
+        if (first >= wanted && sample(e) >= wanted)
+            return;
+    }
+}
+
+static void pin_to_this_core(void)
+{
+    cpu_set_t cores;
+    int core = sched_getcpu();
+    CPU_ZERO(&cores);
+    CPU_SET(core < 0 ? 0 : (size_t)core, &cores);
+    (void)sched_setaffinity(0, sizeof cores, &cores);
+}
+
+static void check(entry *e)
+{
+    const bench_number *answer = &e->job.operand[0];
+    if (e->unavailable) {
+        printf("unavailable %s\n", e->unavailable);
+        return;
+    }
+    e->contender->run(&e->job, CHECKED_STEPS);
+    if (e->contender->collect)
+        e->contender->collect(&e->job);
+    printf("answer 0");
+    for (size_t i = answer->words; i-- > 0;)
+        printf("%0*jx", (int)WORD_DIGITS, (uintmax_t)answer->word[i]);
+    printf(" %s\n", e->job.label ? e->job.label : "");
+}
+
+/* Every round samples every job, so a change of load or clock rate meets them all alike. */
+static void time_interleaved(entry *entries, size_t count, uint64_t budget)
+{
+    size_t rounds = 0;
+    for (entry *e = entries; e < entries + count; e++) {
+        calibrate(e, SAMPLE_NS);
+        e->samples = bench_allocate(MAX_SAMPLES * sizeof *e->samples);
+    }
+    for (uint64_t end = now() + budget;
+         rounds < MIN_ROUNDS || (rounds < MAX_SAMPLES && now() < end); rounds++) {
+        for (entry *e = entries; e < entries + count; e++) {
+            if (e->needs_warming)
+                e->contender->run(&e->job, (e->steps + 3) / 4);
+            e->samples[rounds] = sample(e);
+        }
+    }
+    for (entry *e = entries; e < entries + count; e++) {
+        for (size_t i = 0; i < rounds; i++)
+            printf("%.3f ", (double)e->samples[i] / (double)e->steps);
+        printf("\n");
+    }
+}
+
+/* Marsaglia's xorshift: the operands need to vary, not to be unpredictable. */
+static uint64_t random_bits(void)
+{
+    static uint64_t x = 0x9e3779b97f4a7c15U;
+    x ^= x << 13;
+    x ^= x >> 7;
+    x ^= x << 17;
+    return x;
+}
+
+/* The job's last operand says, as a bit set, which of the others are secret. Before each sample
+ * those are restored, and in the random class mixed with noise. The top word and the lowest bit
+ * stay, so that a modulus stays odd and an operand below it. Both classes run the same code. */
+static void time_two_classes(entry *e, uint64_t budget)
+{
+    bench_job *job = &e->job;
+    bench_word secrets = job->operand[--job->operands].word[0];
+    bench_word *fixed[BENCH_MAX_OPERANDS] = {0};
+    char *classes = bench_allocate(MAX_SAMPLES);
+    size_t taken = 0;
+
+    for (size_t i = 0; i < job->operands; i++) {
+        size_t bytes = job->operand[i].words * sizeof(bench_word);
+        if (secrets >> i & 1)
+            fixed[i] = memcpy(bench_allocate(bytes), job->operand[i].word, bytes);
+    }
+    calibrate(e, LEAK_SAMPLE_NS);
+    e->samples = bench_allocate(MAX_SAMPLES * sizeof *e->samples);
+    for (uint64_t end = now() + budget; taken < MAX_SAMPLES && now() < end; taken++) {
+        volatile bench_word noisy = 0 - (bench_word)(random_bits() >> 63);
+        classes[taken] = (char)(noisy & 1);
+        for (size_t i = 0; i < BENCH_MAX_OPERANDS; i++) {
+            const bench_number *x = &job->operand[i];
+            for (size_t j = 0; fixed[i] && j < x->words; j++) {
+                bench_word free_bits = j + 1 == x->words ? 0 : ~(bench_word)(j == 0);
+                x->word[j] = fixed[i][j] ^ ((bench_word)random_bits() & free_bits & noisy);
+            }
+        }
+        e->samples[taken] = sample(e);
+    }
+    for (char class = 0; class < 2; class++) {
+        for (size_t i = 0; i < taken; i++)
+            if (classes[i] == class)
+                printf("%ju ", (uintmax_t)e->samples[i]);
+        printf("\n");
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static entry entries[MAX_JOBS];
+    size_t count = 0;
+    size_t capacity = 0;
+    const char *mode = argc > 1 ? argv[1] : "";
+    uint64_t budget = argc > 2 ? strtoull(argv[2], NULL, 10) * 1000000U : 0;
+
+    pin_to_this_core();
+    for (char *line = NULL; getline(&line, &capacity, stdin) > 0; line = NULL, capacity = 0) {
+        bench_require(count < MAX_JOBS, "counting jobs");
+        parse_job(&entries[count++], line);
+    }
+    if (strcmp(mode, "time") == 0) {
+        time_interleaved(entries, count, budget);
+    } else if (strcmp(mode, "leak") == 0) {
+        for (size_t i = 0; i < count; i++)
+            time_two_classes(&entries[i], budget);
+    } else {
+        bench_require(strcmp(mode, "check") == 0, "reading the mode");
+        for (size_t i = 0; i < count; i++)
+            check(&entries[i]);
+    }
+    return fflush(stdout) != 0;
+}
