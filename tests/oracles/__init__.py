@@ -1,0 +1,69 @@
+"""How to make a kernel's inputs and judge its outputs: one oracle for each (abi, op).
+
+Every module in this folder is loaded, so a new ABI needs a new file and nothing else.
+"""
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    inputs: dict
+    """By parameter name. An array is one integer, its first word the least significant."""
+    accepts: Callable
+    """Takes the outputs, by name and in the same form, and says whether they are exactly right."""
+
+
+@dataclass(frozen=True)
+class Oracle:
+    case: Callable
+    in_place: tuple
+
+
+_ORACLES = {}
+
+
+def oracle(abi, *ops, in_place=("a", "b")):
+    """Register `function(kernel, draw) -> Case`.
+
+    `draw()` gives a triple (a, b, m), as often as the case needs one: m odd, all three below
+    2^kernel.bits, and nothing more. The function bends them to the kernel's preconditions,
+    leaving alone those that already fit. `in_place` names the inputs that r may be.
+    """
+
+    def register(function):
+        _ORACLES.update({(abi, op): Oracle(function, in_place) for op in ops})
+        return function
+
+    return register
+
+
+@cache
+def _load():
+    for module in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{module.name}")
+
+
+def find(kernel):
+    _load()
+    assert (kernel.abi, kernel.op) in _ORACLES, f"tests/oracles has nothing for {kernel.symbol}"
+    return _ORACLES[kernel.abi, kernel.op]
+
+
+def negated_inverse(m, bits):
+    """-1/m modulo 2^bits."""
+    return -pow(m % (1 << bits), -1, 1 << bits) % (1 << bits)
+
+
+def pack(digits, width=64):
+    """The array whose elements, `width` bits apart, are `digits`."""
+    return sum(digit << (width * i) for i, digit in enumerate(digits))
+
+
+def unpack(value, count, width=64):
+    """The inverse of `pack`."""
+    return [value >> (width * i) & ((1 << width) - 1) for i in range(count)]

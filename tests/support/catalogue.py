@@ -1,0 +1,56 @@
+"""The catalogue as test parameters. Ids read `x86_64-adx`, so `pytest -k` picks a method."""
+
+import pytest
+
+from gen.catalogue import METHODS
+
+from .drops import drop
+from .runner import Runner
+from .tools import toolchain
+
+SIZES = {
+    "512": (512,),
+    "1024": (1024,),
+    "2048": (2048,),
+    # Less than a tile, and tiles with most remainders.
+    "awkward": (128, 192, 320, 448, 576, 704, 896, 1088),
+    # Looped only, with a frame of more than a page for most methods.
+    "large": (3136, 16384),
+}
+
+
+def name(method):
+    return f"{method.target.name}-{method.name}"
+
+
+def methods(*targets):
+    return [method for method in METHODS if not targets or method.target.name in targets]
+
+
+def each_method(*targets):
+    return pytest.mark.parametrize("method", methods(*targets), ids=name)
+
+
+def nearest_sizes(method, sizes):
+    return sorted({min(method.sizes, key=lambda n: (abs(n - bits), -n)) for bits in sizes})
+
+
+def method_drop(method, sizes, **options):
+    """One method alone, at those of its sizes that are nearest to `sizes`."""
+    bits = nearest_sizes(method, sizes)
+    return drop(bits=bits, target=method.target.name, method=method.name, **options)
+
+
+def method_kernels(method, sizes, **options):
+    kernels = method_drop(method, sizes, **options).kernels
+    return [kernel for kernel in kernels if kernel.method == method.name]
+
+
+def needs(kernels):
+    return frozenset().union(*(kernel.features for kernel in kernels))
+
+
+def method_runner(method, sizes, **options):
+    """A runner for the method's kernels, unless nothing here has their features."""
+    kernels = method_kernels(method, sizes, **options)
+    return Runner(toolchain(method.target.name, needs(kernels)), kernels)
