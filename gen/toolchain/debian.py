@@ -31,6 +31,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "montgen"
 
 
+def host_architecture() -> str:
+    return call(require("dpkg"), "--print-architecture").strip()
+
+
 def openssl(target: str) -> Library:
     """The static libcrypto, which alone exports `bn_mul_mont`."""
     return library(target, "libssl-dev", "libcrypto.a")
@@ -41,12 +45,14 @@ def library(target: str, package: str, archive: str) -> Library:
     architecture, multiarch = _ARCHITECTURES[target]
     if (installed := Path("/usr/lib", multiarch, archive)).exists():
         return Library(installed, ())
-    root = _unpacked(package, architecture) / "usr"
+    root = unpacked(package, architecture) / "usr"
     includes = (f"-isystem{root / 'include'}", f"-isystem{root / 'include' / multiarch}")
     return Library(root / "lib" / multiarch / archive, includes)
 
 
-def _unpacked(package: str, architecture: str) -> Path:
+def unpacked(package: str, architecture: str = "") -> Path:
+    """The root of a package's files. The architecture is Debian's name for it."""
+    architecture = architecture or host_architecture()
     import fcntl  # Not on Windows, where the command line must still load.
 
     home = cache_folder() / "debian"

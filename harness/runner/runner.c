@@ -175,6 +175,8 @@ static void run_job(const struct job *job)
     struct buffer buffers[MAX_ARGUMENTS] = {0};
     for (size_t i = 0; i < job->count; i++) {
         const struct operand *operand = &job->operands[i];
+        if (operand->buffer >= MAX_ARGUMENTS)
+            fail("the job does not fit this program");
         if (operand->kind != BY_VALUE && operand->buffer == i)
             place(&buffers[i], operand);
         buffers[operand->buffer].written |= operand->kind >= OUTPUT;

@@ -1,0 +1,1 @@
+"""What the Makefile runs in a checkout. None of it is installed."""
