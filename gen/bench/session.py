@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .. import request, toolchain
@@ -11,9 +11,10 @@ from ..catalogue import METHODS
 from ..drop.assembly import Kernel
 from ..errors import UsageError
 from ..method import Method
-from ..toolchain import Machine, MissingTool, Toolchain
+from ..toolchain import Machine, MissingTool, Toolchain, machine
 from . import build, peers
 from .build import Drop, Program
+from .model import Core
 from .peers import Peer
 from .stopwatch import Stopwatch
 
@@ -44,9 +45,9 @@ class Session:
     def timed(self, *suitable: str) -> Iterator[Toolchain]:
         """The tools for each target that the CPU under test runs, of those that suit a suite."""
         if self.board:
-            target, machine = self.board
+            target, board = self.board
             if not suitable or target in suitable:
-                yield toolchain.find(target, machine=machine)
+                yield toolchain.find(target, machine=board)
             return
         host = toolchain.host_target()
         native = ("x86_64", "i386") if host == "x86_64" else (host,) if host else ()
@@ -60,6 +61,19 @@ class Session:
                     yield toolchain.find(target)
                 except MissingTool as error:
                     self.skip(f"{target}: {error}")
+
+    def modelled(self, *cores: Core) -> Iterator[tuple[Core, Toolchain]]:
+        """Those cores that the user wants and that can be modelled here. A board needs no model."""
+        for core in () if self.board else cores:
+            for tools in self.tools([core.target]):
+                try:
+                    toolchain.llvm("llvm-mca")
+                    emulator = machine.qemu(core.target)
+                except MissingTool as error:
+                    self.skip(f"the model of {core.name}: {error}")
+                    continue
+                prefix = machine.qemu(core.target, core.qemu_cpu).prefix
+                yield core, replace(tools, machine=replace(emulator, prefix=prefix))
 
     def catalogue(self, target: str) -> list[Method[Any]]:
         wanted = (m for m in METHODS if not self.methods or m.name in self.methods)

@@ -14,7 +14,7 @@ from pathlib import Path
 from .floors import rate_job
 from .jobs import Job, Reading, ask
 
-PERCENTILE = 2
+PERCENTILE = 0.5
 _MILLISECONDS_A_JOB = 20
 _MIN_MILLISECONDS = 200
 
@@ -26,18 +26,22 @@ def percentile(samples: Sequence[float], rank: float) -> float:
 @dataclass(frozen=True)
 class Stopwatch:
     processes: int
-    """Each lays memory out differently; a job's best one counts."""
+    """Each lays memory out differently. Their samples are pooled."""
 
     def __call__(self, executable: Path, jobs: Sequence[Job]) -> list[Reading]:
-        runs = [self._cycles(executable, jobs) for _ in range(self.processes)]
-        return [Reading(min(cycles)) for cycles in zip(*runs, strict=True)]
+        runs = [_cycles(executable, jobs) for _ in range(self.processes)]
+        pooled = ([x for run in samples for x in run] for samples in zip(*runs, strict=True))
+        return [Reading(percentile(samples, PERCENTILE)) for samples in pooled]
 
-    def _cycles(self, executable: Path, jobs: Sequence[Job]) -> list[float]:
-        everything = [rate_job(jobs[0].program, "clock"), *jobs]
-        budget = max(_MIN_MILLISECONDS, _MILLISECONDS_A_JOB * len(jobs))
-        lines = ask(executable, everything, "time", str(budget))
-        cycle, *times = (
-            percentile([float(word) for word in line.split()], PERCENTILE) / job.task.operations
-            for job, line in zip(everything, lines, strict=True)
-        )
-        return [time / cycle for time in times]
+
+def _cycles(executable: Path, jobs: Sequence[Job]) -> list[list[float]]:
+    """Every sample of every job, from one process."""
+    everything = [rate_job(jobs[0].program, "clock"), *jobs]
+    budget = max(_MIN_MILLISECONDS, _MILLISECONDS_A_JOB * len(jobs))
+    lines = ask(executable, everything, "time", str(budget))
+    clock, *times = (
+        [float(word) / job.task.operations for word in line.split()]
+        for job, line in zip(everything, lines, strict=True)
+    )
+    cycle = percentile(clock, PERCENTILE)
+    return [[time / cycle for time in samples] for samples in times]

@@ -20,7 +20,8 @@
 #define MAX_JOBS 256
 #define MIN_ROUNDS 3
 #define MAX_SAMPLES 100000
-#define SAMPLE_NS 30000      /* long beside the clock's cost, short beside an interruption */
+#define OVERHEAD_SAMPLES 200
+#define SAMPLE_NS 2500 /* short enough to fit the pauses of a busy sibling thread */
 #define LEAK_SAMPLE_NS 1000
 #define COLD_START_NS 500000 /* a longer sample warms the caches by itself */
 #define WORD_DIGITS (BENCH_WORD_BITS / 4)
@@ -111,6 +112,18 @@ static void calibrate(entry *e, uint64_t wanted)
     }
 }
 
+/* What a sample costs with no steps in it: reading the clock, and the contender's preamble. */
+static uint64_t overhead(entry e)
+{
+    uint64_t least = UINT64_MAX;
+    e.steps = 0;
+    for (int i = 0; i < OVERHEAD_SAMPLES; i++) {
+        uint64_t time = sample(&e);
+        least = time < least ? time : least;
+    }
+    return least;
+}
+
 static void pin_to_this_core(void)
 {
     cpu_set_t cores;
@@ -148,13 +161,14 @@ static void time_interleaved(entry *entries, size_t count, uint64_t budget)
          rounds < MIN_ROUNDS || (rounds < MAX_SAMPLES && now() < end); rounds++) {
         for (entry *e = entries; e < entries + count; e++) {
             if (e->needs_warming)
-                e->contender->run(&e->job, (e->steps + 3) / 4);
+                e->contender->run(&e->job, (e->steps + 1) / 2);
             e->samples[rounds] = sample(e);
         }
     }
     for (entry *e = entries; e < entries + count; e++) {
+        double empty = (double)overhead(*e);
         for (size_t i = 0; i < rounds; i++)
-            printf("%.3f ", (double)e->samples[i] / (double)e->steps);
+            printf("%.2f ", ((double)e->samples[i] - empty) / (double)e->steps);
         printf("\n");
     }
 }

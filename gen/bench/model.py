@@ -1,0 +1,168 @@
+"""Modelled cycles on ARM cores: a call's trace goes to llvm-mca as one straight line.
+
+This is a model, not a timing. It has no caches, instruction fetch, branch misses or dependencies
+through memory. Against published timings, LLVM's Cortex-A9 overcharges `umaal` by half and
+undercharges NEON loads, and its Neoverse N1 reads 7 to 31% high.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from ..toolchain import call, llvm
+from . import cache, trace
+from .jobs import BenchError, Job, Reading
+from .trace import Block
+
+_VERSION = "1"
+"""Part of the key of every cached figure: raise it when the way of modelling changes."""
+_WHOLE = 150_000
+"""A longer trace is modelled in pieces, so that a kernel that is called often is modelled once."""
+_PIECE = 500
+
+_MULTIPLY = re.compile(r"(v?m(ul|l[as])l?|[su]m(ul|l[as])l2?|umaal|umulh|umaddl|m(add|sub|neg))\b")
+_REGISTER_LIST = re.compile(r"(v?)(ldm|stm|pop|push)\S* (?:(\w+)!?, )?\{(.*)\}")
+
+Piece = tuple[Block, ...]
+
+
+@dataclass(frozen=True)
+class Core:
+    """A meter: the cycles of a job's symbol on one of LLVM's scheduling models."""
+
+    name: str
+    target: str
+    llvm_cpu: str
+    qemu_cpu: str
+    """What dispatch, ours and OpenSSL's, takes the core to be."""
+
+    def __call__(self, executable: Path, jobs: Sequence[Job]) -> list[Reading]:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(lambda job: self._read(executable, job), jobs))
+
+    def _read(self, executable: Path, job: Job) -> Reading:
+        key = [repr(self), str(executable), job.line, job.symbol, _VERSION]
+        cycles, *counts = cache.numbers(key, lambda: self._trace(executable, job))
+        names = ("instructions", "multiplies", "bytes")
+        return Reading(cycles / job.task.operations, counts=dict(zip(names, counts, strict=True)))
+
+    def _trace(self, executable: Path, job: Job) -> tuple[int, int, int, int]:
+        blocks = trace.last_call(executable, job)
+        cycles = multiplies = 0
+        for piece, times in Counter(pieces(blocks)).items():
+            piece_cycles, piece_multiplies = self.model(piece)
+            cycles += times * piece_cycles
+            multiplies += times * piece_multiplies
+        return cycles, _length(blocks), multiplies, _code_bytes(blocks)
+
+    def model(self, piece: Piece) -> list[int]:
+        """Its cycles, from first dispatch to last retirement, and its count of multiplies."""
+        runs = [
+            (thumb, b"".join(code for block in blocks for code in block.encodings))
+            for thumb, blocks in groupby(piece, lambda block: block.thumb)
+        ]
+        key = [self.llvm_cpu, _VERSION, *(f"{thumb} {code.hex()}" for thumb, code in runs)]
+        return cache.numbers(key, lambda: self._simulate(runs))
+
+    def _simulate(self, runs: list[tuple[bool, bytes]]) -> tuple[int, int]:
+        source: list[str] = []
+        for thumb, code in runs:
+            lines = self._disassemble(code, thumb)
+            if self.target == "aarch64":
+                source += lines
+                continue
+            for line in without_it_blocks(lines):
+                # Only Thumb can load a pair of any two registers.
+                parts = split_list(line)
+                source += [".thumb" if thumb or parts != [line] else ".arm", *parts]
+        instructions = [line for line in source if not line.startswith(".")]
+        options = ("-iterations=1", "-call-latency=1", "-all-views=0", "-summary-view")
+        report = _filter("llvm-mca", source, f"-mtriple={self._triple()}", *self._cpu, *options)
+        summary = dict(re.findall(r"^(Instructions|Total Cycles):\s+(\d+)", report, re.MULTILINE))
+        if int(summary["Instructions"]) != len(instructions):
+            raise BenchError(f"llvm-mca saw {summary['Instructions']} of {len(instructions)}")
+        return int(summary["Total Cycles"]), sum(bool(_MULTIPLY.match(i)) for i in instructions)
+
+    def _disassemble(self, code: bytes, thumb: bool) -> list[str]:
+        options = ("--disassemble", f"-triple={self._triple(thumb)}", *self._cpu)
+        listing = _filter("llvm-mc", map(hex, code), *options)
+        lines = (" ".join(re.split(r"\s(?:@|//)", x)[0].split()) for x in listing.splitlines())
+        return [line for line in lines if line and not line.startswith(".")]
+
+    def _triple(self, thumb: bool = False) -> str:
+        return "aarch64" if self.target == "aarch64" else "thumbv7a" if thumb else "armv7a"
+
+    @property
+    def _cpu(self) -> tuple[str, str]:
+        return f"-mcpu={self.llvm_cpu}", "-mattr=+neon"
+
+
+CORTEX_A9 = Core("Cortex-A9", "armv7", "cortex-a9", "cortex-a9")
+CORES = (
+    CORTEX_A9,
+    Core("Cortex-A53", "aarch64", "cortex-a53", "cortex-a53"),
+    Core("Neoverse N1", "aarch64", "neoverse-n1", "neoverse-n1"),
+    Core("Neoverse V2", "aarch64", "neoverse-v2", "max"),
+)
+
+
+def _filter(tool: str, lines: Iterable[str], *options: str) -> str:
+    with tempfile.NamedTemporaryFile("w") as source:
+        source.write("\n".join(lines) + "\n")
+        source.flush()
+        return call(llvm(tool), *options, source.name)
+
+
+def _length(blocks: Iterable[Block]) -> int:
+    return sum(len(block.encodings) for block in blocks)
+
+
+def _code_bytes(blocks: Iterable[Block]) -> int:
+    """The code that a call touches: what it asks of the instruction cache."""
+    spans = (range(b.address, b.address + sum(map(len, b.encodings))) for b in set(blocks))
+    return len(set().union(*spans))
+
+
+def pieces(blocks: Sequence[Block]) -> Iterator[Piece]:
+    """Cut a long trace around every long stay in one function. Each cut drains the pipeline."""
+    if _length(blocks) <= _WHOLE:
+        yield tuple(blocks)
+        return
+    stays = (tuple(stay) for _, stay in groupby(blocks, lambda block: block.function))
+    for long, group in groupby(stays, lambda stay: _length(stay) >= _PIECE):
+        run = list(group)
+        yield from run if long else [tuple(block for stay in run for block in stay)]
+
+
+def split_list(instruction: str) -> list[str]:
+    """The A9 model cannot time register lists: stand in with one access for each 64 bits."""
+    match = _REGISTER_LIST.fullmatch(instruction)
+    if not match:
+        return [instruction]
+    access = "ldr" if match[2] in ("ldm", "pop") else "str"
+    registers = match[4].replace("pc", "lr").split(", ")
+    step = 1 if match[1] else 2
+    groups = (registers[i : i + step] for i in range(0, len(registers), step))
+    base = match[3] or "sp"
+    return [f"{match[1]}{access}{'d' * (len(g) - 1)} {', '.join(g)}, [{base}]" for g in groups]
+
+
+def without_it_blocks(instructions: Iterable[str]) -> Iterator[str]:
+    """Nor can it time Thumb's IT: drop those, and make the ones they guard unconditional."""
+    guarded = 0
+    for instruction in instructions:
+        if match := re.match(r"i(t[te]*) ", instruction):
+            guarded = len(match[1])
+        elif guarded:
+            guarded -= 1
+            yield re.sub(r"^(\w+)\w\w\b", r"\1", instruction)
+        else:
+            yield instruction
