@@ -31,6 +31,8 @@ class Method(Generic[B]):
     settings: Mapping[str, tuple[Setting, ...]] = field(default_factory=dict)
     """What a scheduling template may choose, with the allowed values, the default first."""
     streams: tuple[str, ...] = ()
+    guard: str = ""
+    """A preprocessor condition that the method needs, beyond its target's."""
 
     @property
     def size_rule(self) -> str:

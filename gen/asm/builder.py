@@ -152,9 +152,9 @@ class Builder(ABC):
         into it grow from one pass to the next. Values that live from pass to pass must end
         the body in the registers in which they began it. `loop` overrides the kernel's form.
 
-        `growth` (1 or -1) makes a triangle: `count` changes by that much with each pass of the
-        enclosing loop. Such a loop must step forks made inside the enclosing one, which are
-        then left wherever this pass's count took them.
+        `growth` makes a triangle: `count` changes by that much with each pass of the enclosing
+        loop (by 1 or -1; on ARM, by any power of two). Such a loop must step forks made inside
+        the enclosing one, which are then left wherever this pass's count took them.
         """
         varies = bool(growth and self._loops)
         if not varies and (count < 2 or not (self.looped if loop is None else loop)):
@@ -168,9 +168,8 @@ class Builder(ABC):
         strides = {words.pointer: step * words.size for words, step in steps}
         if self._stack in strides:
             raise ValueError("the stack pointer stays put: fork the array first")
-        self.say(
-            f"for {index} = 0 .. {count - 1}" + f" {'+-'[growth < 0]} {'ijk'[depth - 1]}" * varies
-        )
+        slope = f" {'+-'[growth < 0]} {abs(growth) if abs(growth) > 1 else ''}{'ijk'[depth - 1]}"
+        self.say(f"for {index} = 0 .. {count - 1}{slope * varies}")
         outer = self._loops[-1] if varies else None
         self._loops.append(Loop(label, count, self._start_count(index, count, outer, growth)))
         self.code.append(label)

@@ -1,0 +1,236 @@
+"""The ARMv7 builder. Its integer code assembles as both A32 and Thumb-2.
+
+NEON registers are allocated as whole Q registers; `low`, `high` and `lane` name their parts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from .arm import PAGE, Arm, Shifted, pages
+from .builder import Frame, Loop, Op, Setting
+from .ir import Bank, Effect, Form, Instruction, Mem, Operand, Reg, View
+from .memory import Words
+
+_SLOTS = 8
+"""Words kept at the bottom of a large frame, where the 12-bit offset of `ldr` reaches them."""
+
+
+def half(reg: Reg, index: int) -> View:
+    """One of the two D registers of a Q register."""
+    return View(reg, "", 1 << index)
+
+
+def low(reg: Reg) -> View:
+    return half(reg, 0)
+
+
+def high(reg: Reg) -> View:
+    return half(reg, 1)
+
+
+def lane(reg: Reg, index: int) -> View:
+    """One of the four 32-bit words of a Q register."""
+    return View(reg, f"[{index % 2}]", 1 << index // 2)
+
+
+@dataclass(frozen=True, slots=True)
+class _Stream(Operand):
+    """The address of `vld1` or `vst1`, which has no offset but steps past what it moved."""
+
+    first: Mem
+
+    def effects(self, read: bool, written: bool) -> Iterator[Effect]:
+        yield from self.first.effects(read, written)
+        yield Effect(self.first.base, True)
+
+
+@dataclass(frozen=True)
+class Armv7Frame(Frame):
+    pushes: tuple[str, ...]
+    """In ascending order, ending with lr."""
+    vectors: range
+    """The numbers of the D registers to save."""
+    steps: tuple[int, ...]
+    stacked: tuple[tuple[str, int], ...]
+    """Arguments that come on the stack: each register, and its offset after the push."""
+
+    @property
+    def probed(self) -> bool:
+        return self.stack_bytes > PAGE
+
+    @property
+    def unwind_table(self) -> list[int]:
+        """The frame as an entry of ARM's exception-handling ABI, in its compact model 1."""
+        size, codes = sum(self.steps), []
+        if size > 0x200:
+            words = (size - 0x204) // 4  # as a two-byte ULEB128
+            codes += [0xB2, 0x80 | words & 0x7F, words >> 7]
+        else:
+            codes += [min(size - done, 0x100) // 4 - 1 for done in range(0, size, 0x100)]
+        if self.vectors:
+            codes += [0xC9, self.vectors[0] << 4 | len(self.vectors) - 1]
+        mask = sum(1 << (14 if name == "lr" else int(name[1:])) - 4 for name in self.pushes)
+        codes += [0x80 | mask >> 8, mask & 0xFF]
+        codes += [0xB0] * ((2 - len(codes)) % 4)
+        table = bytes([0x81, len(codes) // 4, *codes])
+        return [int.from_bytes(table[i : i + 4], "big") for i in range(0, len(table), 4)]
+
+
+def _neon(mnemonic: str, roles: str) -> Op:
+    return Op(roles, needs="neon", mnemonic=mnemonic)
+
+
+class Armv7(Arm):
+    word = 4
+    zero = 0
+    callee_saved = ("r4", "r5", "r6", "r7", "r8", "r10", "r11")
+    general = Bank("general", ("r0", "r1", "r2", "r3", "r12", "lr", *callee_saved), rotate=True)
+    """Some platforms reserve r9."""
+    quads = Bank("NEON", tuple(f"q{i}" for i in range(15, -1, -1)), rotate=True)
+    lower_quads = Bank("lower NEON", tuple(f"q{i}" for i in range(8)), rotate=True)
+    """Only these can supply a multiplication's scalar."""
+    upper_quads = Bank("upper NEON", tuple(f"q{i}" for i in range(8, 16)), rotate=True)
+    stack_pointer = "sp"
+    argument_registers = ("r0", "r1", "r2", "r3", "r12")
+
+    movw = Op("wr")
+    teq = Op("rr", writes="Z")
+    bne = Op("-", "Z")
+    umull = Op("wwrr")
+    umaal = Op("xxrr")
+    """(low, high, x, y): high:low = x*y + low + high, which always fits."""
+
+    vmull = _neon("vmull.u32", "wrr")
+    vmlal = _neon("vmlal.u32", "xrr")
+    vmul = _neon("vmul.i32", "wrr")
+    vadd = _neon("vadd.i64", "wrr")
+    vsub = _neon("vsub.i64", "wrr")
+    vand = _neon("vand", "wrr")
+    vbic = _neon("vbic.i32", "xr")
+    vshl = _neon("vshl.i64", "wrr")
+    vshr = _neon("vshr.u64", "wrr")
+    vsra = _neon("vsra.u64", "xrr")
+    vsli = _neon("vsli.64", "xrr")
+    vtrn = _neon("vtrn.32", "xx")
+    vmovl = _neon("vmovl.u32", "wr")
+    vmovn = _neon("vmovn.i64", "wr")
+    vdup = _neon("vdup.32", "wr")
+    vmov = _neon("vmov", "wr")
+    vmov_constant = _neon("vmov.i64", "wr")
+    vmov_out = _neon("vmov", "wwr")
+    """(low, high, d): the two words of a D register, to general registers."""
+    _vld1 = Form("vld1.32", "wr", features=("neon",))
+    _vst1 = Form("vst1.32", "rw", features=("neon",))
+
+    def __init__(self, bits: int, looped: bool, settings: Mapping[str, Setting]) -> None:
+        super().__init__(bits, looped, settings)
+        self._near = list(self.scratch("slots", _SLOTS)) if bits > 4096 else None
+        self._outer_counter: Mem | None = None
+
+    def slot(self, name: str) -> Mem:
+        if self._near is None:
+            return super().slot(name)
+        return replace(self._near.pop(0), label=name, region=f"slot {len(self._near)}")
+
+    def constant(self, name: str, value: int) -> Reg:
+        reg = self.reg(name)
+        (self.mov if value < 256 else self.movw)(reg, value)
+        return reg
+
+    def selector(self) -> Callable[[Reg, Reg], None]:
+        mask = self.constant("mask", 0)
+        self.sbc(mask, mask, 0, note="all ones after a borrow")
+
+        def select(x: Reg, y: Reg) -> None:
+            self.eor(y, y, x)
+            self.and_(y, y, mask)
+            self.eor(x, x, y)
+
+        return select
+
+    def product(self, x: Reg, y: Reg) -> tuple[Reg, Reg]:
+        bottom, top = self.reg("low"), self.reg("high")
+        self.umull(bottom, top, x, y)
+        return bottom, top
+
+    def extract(self, high: Reg, low: Reg, shift: int) -> Reg:
+        result = self.reg("bits")
+        self.lsr(result, low, shift)
+        self.orr(result, result, Shifted(high, "lsl", 32 - shift))
+        return result
+
+    # NEON
+
+    def quad(self, name: str, bank: Bank = quads) -> Reg:
+        return self.reg(name, bank)
+
+    def vld1(self, to: Reg | View, words: Words, at: int) -> None:
+        """Fill a Q register, a D register or a lane from element `at` on, and step past that."""
+        self._transfer(self._vld1, to, words, at)
+
+    def vst1(self, source: Reg | View, words: Words, at: int) -> None:
+        self._transfer(self._vst1, source, words, at)
+
+    def _transfer(self, form: Form, vector: Reg | View, words: Words, at: int) -> None:
+        size = 16 if isinstance(vector, Reg) else 4 if vector.form else 8
+        count = size // words.size
+        self.seek(words, at)
+        note = words.part(at, count) if count > 1 else words[at]
+        self.emit(form, vector, _Stream(words[at]), note=note)
+        words.pointer.ahead += size
+
+    # Pointers and loops
+
+    @staticmethod
+    def _immediates(value: int) -> Iterator[int]:
+        while value:
+            shift = max(value.bit_length() - 7, 0) & ~1
+            yield value >> shift << shift
+            value &= (1 << shift) - 1
+
+    def _start_count(self, index: str, count: int, outer: Loop | None, growth: int) -> Reg | Mem:
+        counter = self._count_in_register(index, count, outer, growth)
+        if self._loops:
+            return counter
+        # Registers are scarce, so only inner loops count in one.
+        self._outer_counter = self._outer_counter or self.slot(counter.name)
+        self.str_(counter, self._outer_counter)
+        return self._outer_counter
+
+    def _count_down(self, loop: Loop) -> None:
+        if isinstance(loop.counter, Mem):
+            left = self.fetch(loop.counter)
+            self.sub(left, left, 1)
+            self.str_(left, loop.counter)
+            self.teq(left, 0)  # unlike subs, this lets a carry chain run on into the next pass
+        else:
+            self.subs(loop.counter, loop.counter, 1)
+        self.bne(loop.label)
+
+    # Text and frame
+
+    def text(self, instruction: Instruction) -> tuple[str, Sequence[str]]:
+        if instruction.form is not self._vld1 and instruction.form is not self._vst1:
+            return super().text(instruction)
+        vector, address = instruction.operands
+        assert isinstance(address, _Stream)
+        parts = (low(vector), high(vector)) if isinstance(vector, Reg) else (vector,)
+        listed = ", ".join(map(self._operand, parts))
+        return instruction.form.mnemonic, [f"{{{listed}}}", f"[{address.first.base.home}]!"]
+
+    def _view(self, view: View) -> str:
+        return f"d{2 * int(view.reg.home[1:]) + view.halves - 1}{view.form}"
+
+    def frame(self, used: set[str]) -> Armv7Frame:
+        pushes = (*(name for name in self.callee_saved if name in used), "lr")
+        quads = [i for i in range(4, 8) if f"q{i}" in used]
+        vectors = range(2 * quads[0], 2 * quads[-1] + 2) if quads else range(0)
+        saved = 4 * len(pushes) + 8 * len(vectors)
+        size = self.scratch_bytes + (self.scratch_bytes + saved) % 8
+        steps = tuple(piece for step in pages(size) for piece in self._immediates(step))
+        stacked = tuple((reg.home, 4 * len(pushes)) for reg in self.arguments[4:])
+        note = f"AAPCS, either float ABI ({self._argument_note()}"
+        note += ", from the stack)." if stacked else ")."
+        return Armv7Frame(saved + size, f"{note}  r9 is not used.", pushes, vectors, steps, stacked)
