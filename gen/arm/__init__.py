@@ -1,0 +1,1 @@
+"""Algorithms that ARMv7 and AArch64 run alike."""

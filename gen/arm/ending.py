@@ -1,0 +1,34 @@
+"""The conditional subtraction that ends a Montgomery product."""
+
+from __future__ import annotations
+
+from ..asm.arm import Arm
+from ..asm.ir import Reg
+from ..asm.memory import Words
+
+_RUN = 4
+
+
+def subtract_modulus(k: Arm, r: Words, t: Words, top: Reg, m: Words) -> None:
+    """For T = top*R + t, set r = T - m if T >= m, and r = T if not."""
+    k.say(f"r = {t.name} - m")
+    result, total, m = k.fork(r), k.fork(t), k.fork(m)
+    k.start_chain(subtracting=True)
+    for run in k.chunks(len(t), _RUN, result, total, m):
+        for j in run[::2]:
+            pair = min(2, run.stop - j)
+            words = k.load(total.part(j, pair))
+            for word, subtrahend in zip(words, k.load(m.part(j, pair)), strict=True):
+                k.sbcs(word, word, subtrahend)
+            k.store(words, result.part(j, pair))
+    k.sbcs(top, top, k.zero)
+
+    k.say(f"r = {t.name}, if that was below m")
+    result, total, select = k.fork(r), k.fork(t), k.selector()
+    for run in k.chunks(len(t), _RUN, result, total):
+        for j in run[::2]:
+            pair = min(2, run.stop - j)
+            words = k.load(result.part(j, pair))
+            for word, original in zip(words, k.load(total.part(j, pair)), strict=True):
+                select(word, original)
+            k.store(words, result.part(j, pair))

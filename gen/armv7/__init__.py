@@ -1,0 +1,35 @@
+"""The ARMv7 method for the integer multiplier."""
+
+from ..arm.strips import Strips
+from ..asm.armv7 import Armv7
+from ..asm.ir import Reg
+from ..method import Method
+from ..targets import ARMV7
+
+
+def row(k: Armv7, window: list[Reg], strip: list[Reg], y: Reg, addend: Reg | None) -> Reg:
+    """Each `umaal` takes in two words and gives two, so no flag is needed.
+
+    A register comes out of one `umaal` as a carry and out of the next as a sum, one place higher
+    than it began. That moves the window up a word without moving a register.
+    """
+    word = addend or k.constant("t", 0)
+    for low, high, x in zip([word, *window], window, strip, strict=False):
+        k.umaal(low, high, x, y)
+    return word
+
+
+METHODS = (
+    Method(
+        "umaal",
+        ARMV7,
+        Armv7,
+        Strips(4, row).kernels,
+        needs="nothing on A and R profiles; the DSP extension on M",
+        good_for="cores without NEON, Cortex-M, and small code",
+        about="Word-by-word Montgomery multiplication with umaal. The whole product comes first, "
+        "so a squaring needs only half of it. Product and reduction both run in strips of four "
+        "words, with the running sum in registers. On Cortex-M this file assembles as Thumb-2.",
+        guard="defined(__ELF__) && defined(__ARM_FEATURE_DSP)",
+    ),
+)
