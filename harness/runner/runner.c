@@ -48,7 +48,7 @@ struct region {
 struct buffer {
     struct region pages;
     uint8_t *array;
-    uint8_t *given;
+    struct region given; /* a copy of an input, to see whether it changes */
     int written;
 };
 
@@ -91,9 +91,7 @@ static void place(struct buffer *buffer, const struct operand *operand)
     buffer->pages = filled_pages((size_t)operand->bytes + MARGIN);
     size_t room = buffer->pages.size - operand->bytes;
     buffer->array = buffer->pages.start + (operand->offset < 0 ? room : (size_t)operand->offset);
-    buffer->given = malloc(operand->bytes);
-    if (!buffer->given)
-        fail("out of memory");
+    buffer->given = filled_pages(operand->bytes);
 }
 
 static int surroundings_intact(const struct buffer *buffer, size_t bytes)
@@ -125,8 +123,8 @@ static void load_case(const struct job *job, struct buffer *buffers, uintptr_t *
             continue;
         }
         if (operand->kind != OUTPUT) {
-            receive(buffer->given, operand->bytes);
-            memcpy(buffer->array, buffer->given, operand->bytes);
+            receive(buffer->given.start, operand->bytes);
+            memcpy(buffer->array, buffer->given.start, operand->bytes);
         }
         arguments[i] = (job->withheld >> i & 1U) ? 0 : (uintptr_t)buffer->array;
     }
@@ -140,7 +138,7 @@ static void answer_case(const struct job *job, const struct buffer *buffers, str
         if (operand->kind >= OUTPUT)
             send(buffer->array, operand->bytes);
         else if (operand->kind == INPUT && !buffer->written &&
-                 memcmp(buffer->array, buffer->given, operand->bytes) != 0)
+                 memcmp(buffer->array, buffer->given.start, operand->bytes) != 0)
             report->overwritten |= 1U << i;
     }
 }
@@ -212,7 +210,7 @@ static void run_job(const struct job *job)
         report.overwritten |= (uint32_t)!surroundings_intact(&buffers[i], job->operands[i].bytes)
                               << i;
         unmap_guarded(buffers[i].pages.start, buffers[i].pages.size);
-        free(buffers[i].given);
+        unmap_guarded(buffers[i].given.start, buffers[i].given.size);
     }
     send(&report, sizeof report);
     /* If the next job dies, the answers so far tell which one it was. */
