@@ -238,6 +238,11 @@ class X64(X86):
     adcx = Op("xr", "CF", "CF", needs="adx")
     adox = Op("xr", "OF", "OF", needs="adx")
 
+    def array_argument(self, name: str, count: int, size: int = 0) -> Words:
+        """The third argument moves out of rdx, which both multipliers need."""
+        reg = self.argument(name)
+        return self.array(name, self.copy(name, reg) if reg.home == "rdx" else reg, count, size)
+
     def frame(self, used: set[str]) -> X86Frame:
         pushes = tuple(name for name in self.callee_saved if name in used)
         unix = Prologue(pushes, _pages(self.scratch_bytes), (), ())

@@ -1,4 +1,4 @@
-"""The two multipliers: plain `mul`, and `mulx` with the two carry chains of ADX.
+"""The two scalar multipliers: plain `mul`, and `mulx` with the two carry chains of ADX.
 
 Everything else in the word-by-word methods is built from these rows. W is 2^64.
 """
@@ -18,14 +18,36 @@ Window = list[Reg]
 
 
 class Multiplier(ABC):
-    factor_home: ClassVar[str]
-    """The register that a row's single factor must be in, if any."""
+    """What the strips need from a multiplier."""
+
+    width: ClassVar[int]
+    """The words in a strip."""
+    carries: ClassVar[bool]
+    """Whether a sum can carry out of its words."""
 
     def __init__(self, k: X64) -> None:
         self.k = k
 
-    def factor(self, source: Reg | Mem) -> Reg:
-        return self.k.copy("y", source, at=self.factor_home)
+    @abstractmethod
+    def zero(self, name: str) -> Reg: ...
+
+    @abstractmethod
+    def load(self, source: Mem) -> Reg: ...
+
+    @abstractmethod
+    def store(self, place: Mem, word: Reg) -> None: ...
+
+    @abstractmethod
+    def factor(self, source: Mem) -> Reg:
+        """Load the single factor of a row."""
+
+    @abstractmethod
+    def quotient(self, word: Reg, n0: Mem) -> Reg:
+        """word*n0 mod W, as the factor of a row."""
+
+    @abstractmethod
+    def add_window(self, t: Words, window: Window, carry: Mem, carry_in: bool) -> None:
+        """(carry, t) = t + window, plus the carry if `carry_in`."""
 
     @abstractmethod
     def row(self, t: Window, x: Sequence[Mem], y: Reg, add: Mem | None, out: Mem | None) -> Window:
@@ -44,7 +66,40 @@ class Multiplier(ABC):
         """
 
 
-class Mul(Multiplier):
+class Scalar(Multiplier):
+    width = 8  # with three registers for a product and four for pointers, that is all fifteen
+    carries = True
+    factor_home: ClassVar[str]
+    """The register that a row's factor must be in, if any."""
+
+    def zero(self, name: str) -> Reg:
+        return self.k.zero(name)
+
+    def load(self, source: Mem) -> Reg:
+        return self.k.copy("t", source)
+
+    def store(self, place: Mem, word: Reg) -> None:
+        self.k.mov(place, word)
+
+    def factor(self, source: Reg | Mem) -> Reg:
+        return self.k.copy("y", source, at=self.factor_home)
+
+    def quotient(self, word: Reg, n0: Mem) -> Reg:
+        q = self.factor(word)
+        self.k.imul(q, n0)
+        return q
+
+    def add_window(self, t: Words, window: Window, carry: Mem, carry_in: bool) -> None:
+        k = self.k
+        if carry_in:
+            k.neg(k.copy("carry", carry), note="CF = carry")
+        for j, word in enumerate(window):
+            (k.adc if j or carry_in else k.add)(word, t[j])
+            k.mov(t[j], word)
+        k.mov(carry, k.carry_flag())
+
+
+class Mul(Scalar):
     """`mul` overwrites the flags, so each product's carries go straight into its high word."""
 
     factor_home = ""
@@ -89,15 +144,15 @@ class Mul(Multiplier):
             k.mov(t[2 * i + 1], high)
 
 
-class Adx(Multiplier):
+class Adx(Scalar):
     """Low halves ride OF and high halves ride CF."""
 
     factor_home = "rdx"
 
     def __init__(self, k: X64) -> None:
         super().__init__(k)
-        self.zero = k.slot("0")  # adcx and adox take no immediate, and no register is spare
-        k.mov(self.zero, 0)
+        self.nothing = k.slot("0")  # adcx and adox take no immediate, and no register is spare
+        k.mov(self.nothing, 0)
 
     def _clear_flags(self) -> None:
         self.k.clear(self.k.reg("low"), note="CF = OF = 0")
@@ -126,9 +181,9 @@ class Adx(Multiplier):
                 k.adcx(t[j + 1], high)
                 continue
             if j + 1 == given and (j or add):
-                k.adcx(high, self.zero, note="the last CF")
+                k.adcx(high, self.nothing, note="the last CF")
             t.append(high)
-        k.adox(t[-1], self.zero, note="the last OF")
+        k.adox(t[-1], self.nothing, note="the last OF")
         if given == len(x) == 1:
             k.mov(t[0], t[1])
             return t[:1]
@@ -151,5 +206,5 @@ class Adx(Multiplier):
                 k.adox(column, half)
                 k.mov(place, column)
         if carry:
-            k.adcx(carry, self.zero, note="the last CF")
-            k.adox(carry, self.zero, note="the last OF")
+            k.adcx(carry, self.nothing, note="the last CF")
+            k.adox(carry, self.nothing, note="the last OF")

@@ -1,0 +1,105 @@
+"""The x86-64 builder with AVX-512."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .builder import Emit, Op
+from .ir import Bank, Form, Mem, Operand, Reg, View
+from .memory import Words
+from .x86 import X64, Masked, dword
+
+LANES = 8
+VECTOR_BYTES = 64
+
+_F, _BW, _DQ, _IFMA = (f"avx512{name}" for name in ("f", "bw", "dq", "ifma"))
+
+
+def xmm(reg: Reg) -> View:
+    return View(reg, "xmm")
+
+
+class Avx512(X64):
+    vector = Bank("AVX-512", tuple(f"zmm{i}" for i in (*range(16, 32), *range(16))), rotate=True)
+    masks = Bank("mask", tuple(f"k{i}" for i in range(1, 8)), rotate=True)
+
+    vmovdqa64 = Op("wr", needs=_F)
+    vmovdqu64 = Op("wr", needs=_F)
+    vmovq = Op("wr", needs=_F)
+    vpextrq = Op("wrr", needs=_DQ)
+    vpbroadcastq = Op("wr", needs=_F)
+    vbroadcasti32x4 = Op("wr", needs=_F)
+    vpmovzxbq = Op("wr", needs=_F)
+    vpmovzxbw = Op("wr", needs=_BW)
+    valignq = Op("wrrr", needs=_F)
+    """(to, high, low, n): lanes n to n + 7 of the sixteen in high:low."""
+    vpermw = Op("wrr", needs=_BW)
+    vshufi64x2 = Op("wrrr", needs=_F)
+    vpunpcklqdq = Op("wrr", needs=_F)
+    vpunpckhqdq = Op("wrr", needs=_F)
+    vpaddq = Op("wrr", needs=_F)
+    vpandq = Op("wrr", needs=_F)
+    vporq = Op("wrr", needs=_F)
+    vpsrlq = Op("wrr", needs=_F)
+    vpsllvq = Op("wrr", needs=_F)
+    vpsrlvq = Op("wrr", needs=_F)
+    vpmadd52luq = Op("xrr", needs=_IFMA)
+    vpmadd52huq = Op("xrr", needs=_IFMA)
+    vpcmpeqq = Op("wrr", needs=_F)
+    vpcmpnltuq = Op("wrr", needs=_F)
+    vpcmpnleuq = Op("wrr", needs=_F)
+    kmovw = Op("wr", needs=_F)
+    kmovd = Op("wr", needs=_BW)
+    vzeroupper = Op("", writes=" ".join(f"zmm{i}" for i in range(16)), needs="avx")
+
+    def clear(self, reg: Reg, note: object = "") -> None:
+        if reg.bank is self.vector:
+            self.emit(Form("vpxord", "w--", features=(_F,)), reg, reg, reg, note=note)
+        else:
+            super().clear(reg, note)
+
+    def zmm(self, name: str, op: Emit, *operands: Operand | int, note: object = "") -> Reg:
+        """A new vector register, set by `op`."""
+        reg = self.reg(name, self.vector)
+        op(reg, *operands, note=note)
+        return reg
+
+    def zero_vector(self, name: str) -> Reg:
+        reg = self.reg(name, self.vector)
+        self.clear(reg)
+        return reg
+
+    def load(self, source: Mem) -> Reg:
+        return self.zmm(source.label, self.vmovdqu64, source)
+
+    def vectors(self, name: str, count: int) -> Words:
+        """Aligned scratch vectors, behind a pointer of their own."""
+        return self.aligned_scratch(name, count, VECTOR_BYTES)
+
+    def mask(self, bits: int) -> Reg:
+        """A mask register that holds a constant."""
+        source, mask = self.reg("bits"), self.reg("mask", self.masks)
+        self.mov(dword(source), bits)
+        (self.kmovd if bits >> 16 else self.kmovw)(mask, dword(source))
+        return mask
+
+    def only(self, destination: Reg, bits: int) -> Masked:
+        """`destination`, with zeros in every element that `bits` leaves out."""
+        return Masked(destination, self.mask(bits), zeroing=True)
+
+    def merged(self, destination: Reg, bits: int) -> Masked:
+        """`destination`, unchanged in every element that `bits` leaves out."""
+        return Masked(destination, self.mask(bits))
+
+    def repeated(self, name: str, value: int) -> Reg:
+        """One constant in every lane."""
+        return self.zmm(name, self.vpbroadcastq, self.copy(name, value), note=name)
+
+    def constant(self, name: str, values: Sequence[int]) -> Reg:
+        """Eight lanes or 32 halfwords, each below 256. Kernels have no data section to read."""
+        area = self.scratch(name, len(values) // 8)
+        for i, word in enumerate(area):
+            packed = int.from_bytes(bytes(values[8 * i : 8 * i + 8]), "little")
+            self.mov(word, self.copy(name, packed))
+        widen = self.vpmovzxbq if len(values) == LANES else self.vpmovzxbw
+        return self.zmm(name, widen, area.sized(len(values))[0], note=name)

@@ -1,0 +1,143 @@
+"""Almost-Montgomery multiplication in radix B = 2^52, with the quotient chain cut short.
+
+A Montgomery step cannot start until the one before has finished. Folding needs no quotient: with
+K[e] = B^-e mod m, a digit d is worth d*K[e] when it stands e places higher. So a whole vector of
+low digits folds upwards at once, for the same number of products as that many steps. Folding
+leaves the sum a digit too long, so the very last digit is cleared by a true Montgomery step.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...asm.avx512 import Avx512
+from ...asm.ir import Reg
+from ...asm.memory import Words
+from .carry import Carries
+from .product import columns
+from .radix import DIGIT_BITS, Layout, Shelf
+
+_HELD = {1: 10, 2: 16}
+"""How many vectors of the sum fit in registers beside the tiles, by the number of ways."""
+
+
+def constants(layout: Layout) -> int:
+    """The numbers in the argument k: m, then K[1] to K[block]."""
+    return 1 + layout.block
+
+
+def montgomery(k: Avx512, ways: int, squaring: bool) -> None:
+    """r = a*b / B^n mod m, and r < a*b / B^n + 10m.
+
+    The last eight digits or fewer add less than 8m, earlier ones less than m, and the step less
+    than m. No column reaches 4n * B, which is below 2^64.
+    """
+    layout = Layout.of(k.bits, ways)
+    r, a = layout.argument(k, "r"), layout.argument(k, "a")
+    b = None if squaring else layout.argument(k, "b")
+    table = layout.argument(k, "k", constants(layout))
+    n0 = k.array_argument("n0", 1, 8 * ways)
+
+    length = -(-2 * layout.digits // layout.block)
+    t = Shelf(k, "t", length, 0 if k.looped or length > _HELD[ways] else length)
+    for j, column in enumerate(columns(k, layout, a, b)):
+        t.put(j, column)
+
+    folder = _Folder(k, layout, table, t, length)
+    blocks = (layout.digits - 1) // layout.block
+    for i in k.repeat(blocks, *([(t.memory, 1)] if t.memory else [])):
+        folder.fold_block(i)
+    inverse = k.zmm("n0", k.vpbroadcastq if ways == 1 else k.vbroadcasti32x4, n0[0])
+    carries = Carries(k, layout)
+    for place, column in zip(r, folder.finish(blocks, inverse), strict=True):
+        k.vmovdqu64(place, carries.normalised(column))
+    k.vzeroupper()
+
+
+class _Folder:
+    def __init__(self, k: Avx512, layout: Layout, table: Words, t: Shelf, length: int) -> None:
+        self.k, self.layout, self.t, self.length = k, layout, t, length
+        names = ["m", *(f"K{e}" for e in range(1, constants(layout)))]
+        count = layout.vectors
+        self.table = [table.part(e * count, count).named(name) for e, name in enumerate(names)]
+        self.zero = k.zero_vector("0")
+        self.carry = k.zero_vector("carry")
+        """What the digits taken so far carry into the next, in every lane."""
+
+    def fold_block(self, i: int) -> None:
+        """Fold vector i of t into the vectors above it."""
+        k, layout, t = self.k, self.layout, self.t
+        k.say(f"fold {layout.block} digits")
+        digits = self._digits(self._spread(t.get(i), layout.block))
+        below = self.zero
+        for v in range(layout.vectors):
+            column, high = t.get(i + 1 + v), k.zero_vector("high")
+            self._add_folded(column, high, digits, v)
+            k.vpaddq(column, column, layout.down(k, high, below, layout.block - 1))
+            t.put(i + 1 + v, column)
+            below = high
+        if layout.digits % layout.block == 0:
+            column = t.get(i + 1 + layout.vectors)
+            k.vpaddq(column, column, layout.down(k, self.zero, below, layout.block - 1))
+            t.put(i + 1 + layout.vectors, column)
+
+    def finish(self, i: int, n0: Reg) -> Iterator[Reg]:
+        """Fold the digits left in vector i into digit n - 1, clear that, and yield what is above."""
+        k, layout = self.k, self.layout
+        left = layout.digits - i * layout.block
+        k.say(f"fold {left - 1} digits into digit {layout.digits - 1}, and clear that with q*m")
+        column = self.t.get(i)
+        *lanes, last = self._spread(column, left)
+        digits = self._digits(lanes)
+        k.vpaddq(last, last, self.carry)
+
+        low, high = self._folded(digits, 0)
+        whole = k.zmm("digit", k.vpaddq, last, self._spread(low, 1)[0]) if digits else last
+        q = k.zero_vector("q")
+        k.vpmadd52luq(q, whole, n0, note="q")
+        self._add_multiple(low, high, q, self.table[0], 0)
+        k.vpaddq(last, last, low, note="a multiple of B")
+        k.vpsrlq(k.only(last, (1 << layout.ways) - 1), last, DIGIT_BITS)
+
+        for v in range(layout.vectors):
+            above = self.t.get(i + v + 1) if i + v + 1 < self.length else self.zero
+            k.vpaddq(high, high, layout.down(k, above, column, left))
+            next_low = next_high = self.zero
+            if v + 1 < layout.vectors:
+                next_low, next_high = self._folded(digits, v + 1)
+                self._add_multiple(next_low, next_high, q, self.table[0], v + 1)
+            if v == 0:
+                k.vpaddq(high, high, last)
+            k.vpaddq(high, high, layout.down(k, next_low, low, 1))
+            yield high
+            column, low, high = above, next_low, next_high
+
+    def _spread(self, x: Reg, count: int) -> list[Reg]:
+        """Each of the lowest `count` digits of x, copied to all of its number's lanes."""
+        k = self.k
+        halves = [x]
+        if self.layout.ways == 1:
+            halves = [k.zmm("pairs", op, x, x) for op in (k.vpunpcklqdq, k.vpunpckhqdq)[:count]]
+        places = (divmod(i, 2 // self.layout.ways) for i in range(count))
+        return [k.zmm("digit", k.vshufi64x2, halves[h], halves[h], 0x55 * i) for i, h in places]
+
+    def _digits(self, lanes: list[Reg]) -> list[Reg]:
+        """Carry from each into the next. The multiplier ignores the bits that were carried."""
+        for digit in lanes:
+            self.k.vpaddq(digit, digit, self.carry)
+            self.k.vpsrlq(self.carry, digit, DIGIT_BITS)
+        return lanes
+
+    def _folded(self, digits: list[Reg], v: int) -> tuple[Reg, Reg]:
+        low, high = self.k.zero_vector("low"), self.k.zero_vector("high")
+        self._add_folded(low, high, digits, v)
+        return low, high
+
+    def _add_folded(self, low: Reg, high: Reg, digits: list[Reg], v: int) -> None:
+        for i, digit in enumerate(digits):
+            self._add_multiple(low, high, digit, self.table[len(digits) - i], v)
+
+    def _add_multiple(self, low: Reg, high: Reg, digit: Reg, number: Words, v: int) -> None:
+        x = self.k.load(number[v])
+        self.k.vpmadd52luq(low, digit, x)
+        self.k.vpmadd52huq(high, digit, x)

@@ -1,0 +1,72 @@
+"""Numbers in radix B = 2^52, a digit to a lane."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...asm.avx512 import LANES, VECTOR_BYTES, Avx512
+from ...asm.ir import Reg
+from ...asm.memory import Words
+
+DIGIT_BITS = 52
+DIGIT_MASK = (1 << DIGIT_BITS) - 1
+
+HEADROOM = 4
+"""Operands are below 2^(bits + HEADROOM), which spares every product its final subtraction."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`ways` numbers of `digits` digits each. Digit i of number w is word i*ways + w."""
+
+    digits: int
+    ways: int = 1
+
+    @classmethod
+    def of(cls, bits: int, ways: int) -> Layout:
+        """Two bits more than the operands need make a*b / B^digits less than 4 * 2^bits."""
+        return cls(-(-(bits + HEADROOM + 2) // DIGIT_BITS), ways)
+
+    @property
+    def block(self) -> int:
+        """The digits of each number in one vector."""
+        return LANES // self.ways
+
+    @property
+    def vectors(self) -> int:
+        return -(-self.digits // self.block)
+
+    @property
+    def words(self) -> int:
+        return self.vectors * LANES
+
+    def argument(self, k: Avx512, name: str, numbers: int = 1) -> Words:
+        return k.array_argument(name, numbers * self.vectors, VECTOR_BYTES)
+
+    def down(self, k: Avx512, high: Reg, low: Reg, digits: int) -> Reg:
+        """The vector that starts `digits` digits into high:low."""
+        if digits in (0, self.block):
+            return high if digits else low
+        return k.zmm(low.name, k.valignq, high, low, digits * self.ways)
+
+
+class Shelf:
+    """A row of vectors. The first `held` stay in registers, and the rest in scratch memory."""
+
+    def __init__(self, k: Avx512, name: str, count: int, held: int) -> None:
+        self.k = k
+        self.held = held
+        self.registers: dict[int, Reg] = {}
+        self.memory = k.vectors(name, count) if count > held else None
+
+    def get(self, index: int) -> Reg:
+        """A register to read, or to change and then `put` back."""
+        if self.memory and index >= self.held:
+            return self.k.load(self.memory[index])
+        return self.registers[index]
+
+    def put(self, index: int, value: Reg) -> None:
+        if self.memory and index >= self.held:
+            self.k.vmovdqa64(self.memory[index], value)
+        else:
+            self.registers[index] = value

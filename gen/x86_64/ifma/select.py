@@ -1,0 +1,31 @@
+"""Reading a table at a secret index."""
+
+from __future__ import annotations
+
+from ...asm.avx512 import Avx512
+from ...asm.x86 import Masked
+from .radix import Layout
+
+ENTRIES = 32
+_RUN = 10
+
+
+def select(k: Avx512, ways: int) -> None:
+    """r = table[index], for each number its own. Every entry is loaded whole, with no mask."""
+    layout = Layout.of(k.bits, ways)
+    r, table = layout.argument(k, "r"), layout.argument(k, "table", ENTRIES)
+    spread = {1: k.vpbroadcastq, 2: k.vbroadcasti32x4, 8: k.vmovdqu64}[ways]
+    index = k.zmm("index", spread, k.array_argument("index", 1, 8 * ways)[0])
+    one = k.repeated("1", 1)
+    for run in k.chunks(layout.vectors, _RUN, r, table):
+        chosen = [k.zero_vector("r") for _ in run]
+        candidate = k.zero_vector("candidate")
+        for entry in k.repeat(ENTRIES, (table, layout.vectors), loop=True):
+            wanted = k.reg("wanted", k.masks)
+            k.vpcmpeqq(wanted, index, candidate)
+            k.vpaddq(candidate, candidate, one)
+            for vector, v in zip(chosen, run, strict=True):
+                k.vmovdqa64(Masked(vector, wanted), k.load(table[entry * layout.vectors + v]))
+        for vector, v in zip(chosen, run, strict=True):
+            k.vmovdqu64(r[v], vector)
+    k.vzeroupper()
