@@ -82,7 +82,7 @@ class _Folder:
             t.put(i + 1 + layout.vectors, column)
 
     def finish(self, i: int, n0: Reg) -> Iterator[Reg]:
-        """Fold the digits left in vector i into digit n - 1, clear that, and yield what is above."""
+        """Fold what is left of vector i into digit n - 1, clear that, and yield what is above."""
         k, layout = self.k, self.layout
         left = layout.digits - i * layout.block
         k.say(f"fold {left - 1} digits into digit {layout.digits - 1}, and clear that with q*m")

@@ -1,0 +1,132 @@
+"""The IFMA kernels that stay in radix B = 2^52, for one, two or eight numbers at once."""
+
+import random
+from functools import cache
+
+from . import Case, negated_inverse, oracle, pack
+
+WAYS = {"radix52": 1, "radix52x2": 2, "radix52x8": 8}
+B = 1 << 52
+
+
+class Shape:
+    """Converts whole arrays at once: a digit at a time would take most of the suite's time."""
+
+    def __init__(self, abi, bits):
+        self.ways = WAYS[abi]
+        self.block = 8 // self.ways
+        self.digits = -(-(bits + 6) // 52)
+        self.padded = -(-self.digits // self.block) * self.block
+        self.array_bits = 64 * self.ways * self.padded
+        self.digit_bits = pack([B - 1] * self.ways * self.padded)
+        self.lanes = [
+            pack([B - 1, *[0] * (self.ways - 1)] * self.padded) << 64 * w for w in range(8)
+        ]
+        # Round s moves up, all together, the digits whose index has bit s set.
+        self.rounds, gap = [], 64 * self.ways - 52
+        for s in reversed(range(self.padded.bit_length())):
+            moving = (i for i in range(self.padded) if i >> s & 1)
+            places = (52 * i + gap * (i >> s + 1 << s + 1) for i in moving)
+            self.rounds.append((sum(B - 1 << place for place in places), gap << s))
+
+    def array(self, numbers):
+        total = 0
+        for way, x in enumerate(numbers):
+            for mask, distance in self.rounds:
+                moving = x & mask
+                x ^= moving ^ moving << distance
+            total |= x << 64 * way
+        return total
+
+    def numbers(self, array):
+        for way in range(self.ways):
+            x = (array & self.lanes[way]) >> 64 * way
+            for mask, distance in reversed(self.rounds):
+                moving = x >> distance & mask
+                x ^= moving ^ moving << distance
+            yield x
+
+
+@cache
+def shape_of(abi, bits):
+    return Shape(abi, bits)
+
+
+def folding_constants(m, n0, count):
+    yield m
+    x = 1
+    for _ in range(count):
+        x = (x + x % B * n0 % B * m >> 52) % m
+        yield x
+
+
+def operands(kernel, shape, draw):
+    """A drawn triple, or one bent to use the operands' four spare bits or to ripple a carry."""
+    a, b, m = draw()
+    if kernel.op == "asqr":
+        b = a
+    if a % 8 == 0 and m & 2:
+        return a | 15 << kernel.bits, b | 15 << kernel.bits, m
+    if a % 8 == 1:
+        # Both operands are short multiples of the factor B^(n/2), so the result is short plus a
+        # multiple of this sparse m. A carry into its run of zero digits must ripple to the end.
+        m = 1 << kernel.bits - 1 | m % B
+        a, b = ((x % B << 26 * shape.digits) % m for x in (a, b))
+    return a, b, m
+
+
+def product(kernel, draw):
+    shape = shape_of(kernel.abi, kernel.bits)
+    triples = [operands(kernel, shape, draw) for _ in range(shape.ways)]
+    a, b, m = zip(*triples, strict=True)
+    n0 = [negated_inverse(x, 52) for x in m]
+    inputs = {"a": shape.array(a), "n0": pack(n0)}
+    inputs["b"] = inputs["a"] if a == b else shape.array(b)
+    if shape.ways == 8:
+        excess, inputs["m"] = 1, shape.array(m)
+    else:
+        rows = zip(*map(folding_constants, m, n0, [shape.block] * 2), strict=True)
+        excess, inputs["k"] = 10, pack(map(shape.array, rows), shape.array_bits)
+
+    def right(r, triple):
+        a, b, m = triple
+        multiple, rest = divmod((r << 52 * shape.digits) - a * b, m)
+        return rest == 0 and multiple < excess << 52 * shape.digits
+
+    return Case(
+        inputs, lambda r: r & shape.digit_bits == r and all(map(right, shape.numbers(r), triples))
+    )
+
+
+@cache
+def table_of(shape):
+    rng = random.Random(shape.array_bits)
+    entries = [rng.getrandbits(shape.array_bits) & shape.digit_bits for _ in range(32)]
+    return entries, pack(entries, shape.array_bits)
+
+
+def select(kernel, draw):
+    shape = shape_of(kernel.abi, kernel.bits)
+    entries, table = table_of(shape)
+    index = [hash(draw()) % 32 for _ in range(8)][: shape.ways]  # a table is dear to send
+    chosen = sum(entries[i] & lane for i, lane in zip(index, shape.lanes, strict=False))
+    return Case({"table": table, "index": pack(index)}, lambda r: r == chosen)
+
+
+for abi in WAYS:
+    oracle(abi, "amm", "asqr")(product)
+    oracle(abi, "select", in_place=())(select)
+
+
+@oracle("radix52", "split", in_place=())
+def split(kernel, draw):
+    a, _, _ = draw()
+    return Case({"a": a}, lambda r: r == shape_of(kernel.abi, kernel.bits).array([a]))
+
+
+@oracle("radix52", "join", in_place=())
+def join(kernel, draw):
+    a, b, _ = draw()
+    shape = shape_of(kernel.abi, kernel.bits)
+    a = (a | b << kernel.bits) % B**shape.digits
+    return Case({"a": shape.array([a])}, lambda r: r == a)
