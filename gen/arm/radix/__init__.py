@@ -1,0 +1,6 @@
+"""Montgomery multiplication in a reduced radix, whose columns sum without any carry."""
+
+from .columns import Lanes, Sums
+from .kernels import ABOUT, STREAMS, kernels
+
+__all__ = ["ABOUT", "STREAMS", "Lanes", "Sums", "kernels"]
