@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 from .asm.builder import Builder, Setting
 from .contract import Contract
+from .engine import Engine, Speed
 from .targets import Target
 
 MIN_BITS = 128
@@ -33,6 +34,10 @@ class Method(Generic[B]):
     streams: tuple[str, ...] = ()
     guard: str = ""
     """A preprocessor condition that the method needs, beyond its target's."""
+    speed: Speed = 1.5
+    """Of the library on the method's `words` kernels, if it has any."""
+    engines: tuple[Engine, ...] = ()
+    """What the library does with its other kernels."""
 
     @property
     def size_rule(self) -> str:

@@ -1,0 +1,54 @@
+"""How the library exponentiates with a method's kernels. runtime/internal.h has the C side."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from .contract import Contract
+
+Speed = float | Callable[[int, str], float]
+"""How many times faster an exponentiation is than with `generic`, for each operation.
+
+A function takes the size in bits and a kind of core from `CORES`, or "" for any other. Dispatch
+prefers the higher speed, never picks one below 1, and weighs speeds to fill a batch's lanes.
+"""
+
+CORES = {"armv7": ("slow_neon",), "aarch64": ("slow_multiplier",)}
+"""The kinds of core that runtime/cpu.c tells apart, by target."""
+
+Length = Callable[[int], int]
+"""From the size in bits to a length in the target's words."""
+
+
+def _nothing(bits: int) -> int:
+    return 0
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    """Its C file defines `NAME_engine`."""
+    kernels: Mapping[str, Contract]
+    """The members of `struct FILE_kernels`, which its C file declares, and what they point to."""
+    speed: Speed
+    element: Length
+    """One residue in every lane. It must have room for one ordinary number in each, too."""
+    ways: int = 1
+    file: str = ""
+    """runtime/engines/FILE.c, if several engines share one. By default it is the name."""
+    constants: Length = _nothing
+    """What `setup` keeps in a context."""
+    state: Length = _nothing
+    """What an exponentiation sets aside for the engine."""
+    temporaries: Length = _nothing
+    """The most that its functions hold in TEMPORARY arrays, so that it is wiped."""
+    window: Callable[[int], int] = lambda bits: 5
+    """The widest window that pays and fits the stack, up to 6."""
+
+    @property
+    def source(self) -> str:
+        return self.file or self.name
+
+    def speed_at(self, bits: int, core: str) -> float:
+        return self.speed(bits, core) if callable(self.speed) else self.speed

@@ -1,0 +1,307 @@
+/* Runs the library for the tests: one call for each line of input, and one line of answers.
+ *
+ * A line is a command, a method ("-" for the library's choice), a length in words, and numbers in
+ * hex. Every number gets an allocation of its exact length, so that AddressSanitizer sees any
+ * overrun, and every result is computed both apart from the inputs and on top of them. */
+#include "montgen.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FILLER = 0xa5, DIGITS = MG_WORD_BITS / 4, MAX_BLOCKS = 4096, MAX_COUNT = 128 };
+
+static char line[1 << 20];
+static void *blocks[MAX_BLOCKS];
+static size_t block_count;
+
+static void require(int condition, const char *complaint)
+{
+    if (!condition) {
+        (void)fprintf(stderr, "driver: %s\n", complaint);
+        exit(1);
+    }
+}
+
+static void *filled(size_t bytes)
+{
+    void *block = malloc(bytes ? bytes : 1);
+    require(block && block_count < MAX_BLOCKS, "out of memory");
+    blocks[block_count++] = block;
+    return memset(block, FILLER, bytes);
+}
+
+static mg_word *blank(size_t words)
+{
+    return filled(words * sizeof(mg_word));
+}
+
+static mg_word *copy(const mg_word *a, size_t words)
+{
+    return memcpy(blank(words), a, words * sizeof *a);
+}
+
+/* A failed call must leave its output as it was. */
+static int checked(int status, const void *output, size_t bytes)
+{
+    for (size_t i = 0; status != MG_OK && i < bytes; i++) {
+        require(((const unsigned char *)output)[i] == FILLER, "a failed call wrote its output");
+    }
+    return status;
+}
+
+static const char *token(void)
+{
+    const char *text = strtok(NULL, " \r\n");
+    require(text != NULL, "too few arguments");
+    return text;
+}
+
+static uint64_t integer(void)
+{
+    return strtoull(token(), NULL, 16);
+}
+
+static mg_word *number(size_t words)
+{
+    const char *text = token();
+    const size_t length = strlen(text);
+    mg_word *a = memset(blank(words), 0, words * sizeof *a);
+    for (size_t i = 0; i < length && i / DIGITS < words; i++) {
+        const char digit = text[length - 1 - i];
+        a[i / DIGITS] |= (mg_word)(digit <= '9' ? digit - '0' : digit - 'a' + 10)
+                         << (4 * (i % DIGITS));
+    }
+    return a;
+}
+
+static size_t words_for(size_t bits)
+{
+    return (bits + MG_WORD_BITS - 1) / MG_WORD_BITS;
+}
+
+static void print(const mg_word *a, size_t words)
+{
+    printf(" 0");
+    while (words-- > 0) {
+        for (int shift = MG_WORD_BITS - 32; shift >= 0; shift -= 32) {
+            printf("%08lx", (unsigned long)(uint32_t)(a[words] >> shift));
+        }
+    }
+}
+
+static void print_agreed(const mg_word *apart, const mg_word *in_place, size_t words)
+{
+    require(memcmp(apart, in_place, words * sizeof *apart) == 0, "a call in place differs");
+    print(apart, words);
+}
+
+static const char *method(void)
+{
+    const char *name = token();
+    return strcmp(name, "-") ? name : NULL;
+}
+
+/* METHOD WORDS M. The context is moved after set-up, as a plain struct may be. */
+static int context(mg_ctx **ctx, size_t *words)
+{
+    const char *name = method();
+    mg_ctx *first = filled(sizeof *first);
+    *words = (size_t)integer();
+    const mg_word *m = number(*words);
+    const int status = name ? mg_init_with(first, m, *words, name) : mg_init(first, m, *words);
+    checked(status, first, sizeof *first);
+    *ctx = memcpy(filled(sizeof *first), first, sizeof *first);
+    mg_wipe(first, sizeof *first);
+    return status;
+}
+
+/* A B: the form of a, and then a*b, a^2, a + b and a - b by way of Montgomery form. */
+static void arithmetic(const mg_ctx *ctx, size_t words)
+{
+    typedef void binary(mg_word *, const mg_word *, const mg_word *, const mg_ctx *);
+    binary *const functions[] = {mg_mul, NULL, mg_add, mg_sub};
+    mg_word *a = blank(words);
+    mg_to_mont(a, number(words), ctx);
+    mg_word *b = number(words);
+    mg_to_mont(b, b, ctx);
+    print(a, words);
+
+    for (size_t i = 0; i < 4; i++) {
+        mg_word *r = blank(words);
+        mg_word *on_a = copy(a, words);
+        mg_word *on_b = copy(functions[i] ? b : a, words);
+        mg_word *plain = blank(words);
+        if (functions[i]) {
+            functions[i](r, a, b, ctx);
+            functions[i](on_a, on_a, b, ctx);
+            functions[i](on_b, a, on_b, ctx);
+        } else {
+            mg_sqr(r, a, ctx);
+            mg_sqr(on_a, on_a, ctx);
+            mg_mul(on_b, on_b, on_b, ctx);
+        }
+        print_agreed(r, on_b, words);
+        mg_from_mont(plain, r, ctx);
+        mg_from_mont(on_a, on_a, ctx);
+        print_agreed(plain, on_a, words);
+    }
+}
+
+/* A EBITS E. mg_modexp_public must agree; it writes over the base, or else over the exponent. */
+static void modexp(const mg_ctx *ctx, size_t words)
+{
+    mg_word *a = number(words);
+    const size_t ebits = (size_t)integer();
+    mg_word *e = number(words_for(ebits));
+    mg_word *r = blank(words);
+    mg_word *in_place = words_for(ebits) == words ? e : a;
+    mg_modexp(r, a, e, ebits, ctx);
+    mg_modexp_public(in_place, a, e, ebits, ctx);
+    print_agreed(r, in_place, words);
+}
+
+/* COUNT EBITS, and METHOD WORDS M A E for each. Every other result is in place. */
+static void batch(void)
+{
+    static mg_word *r[MAX_COUNT];
+    static const mg_word *a[MAX_COUNT];
+    static const mg_word *e[MAX_COUNT];
+    static const mg_ctx *contexts[MAX_COUNT];
+    static size_t words[MAX_COUNT];
+    const size_t count = (size_t)integer();
+    const size_t ebits = (size_t)integer();
+
+    require(count <= MAX_COUNT, "too many operations");
+    for (size_t i = 0; i < count; i++) {
+        mg_ctx *ctx = NULL;
+        if (context(&ctx, &words[i]) != MG_OK) {
+            mg_wipe(ctx, sizeof *ctx);
+        }
+        contexts[i] = ctx;
+        mg_word *base = number(words[i]);
+        a[i] = base;
+        e[i] = number(words_for(ebits));
+        r[i] = i % 2 ? base : blank(words[i]);
+    }
+    const int status = mg_modexp_batch(count, r, a, e, ebits, contexts);
+    printf("%d -", status);
+    for (size_t i = 0; i < count; i++) {
+        if (status == MG_OK) {
+            print(r[i], words[i]);
+        } else if (i % 2 == 0) {
+            checked(status, r[i], words[i] * sizeof(mg_word));
+        }
+    }
+}
+
+/* Flip one bit of a set-up key, as a hardware fault might: FIELD BIT, or "-" for none. */
+static void inject_fault(mg_rsa *key)
+{
+    const struct {
+        const char *name;
+        mg_word *words;
+    } fields[] = {
+        {"qinv", key->qinv},      {"dp", key->exponent[0]},
+        {"dq", key->exponent[1]}, {"p", key->prime[0].m},
+        {"q", key->prime[1].m},   {"rr", key->prime[0].rr},
+        {"n0", &key->prime[1].n0}, {"constants", key->prime[0].constants},
+    };
+    const char *name = token();
+    const size_t bit = (size_t)integer();
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        if (strcmp(name, fields[i].name) == 0) {
+            fields[i].words[bit / MG_WORD_BITS] ^= (mg_word)1 << bit % MG_WORD_BITS;
+        }
+    }
+    if (strcmp(name, "zero-rr") == 0) {
+        mg_wipe(key->prime[0].rr, sizeof key->prime[0].rr);
+    } else if (strcmp(name, "wipe") == 0) {
+        mg_wipe(key, sizeof *key);
+    }
+}
+
+/* METHOD WORDS P Q DP DQ QINV E C FIELD BIT. Says which call failed, if one did. */
+static void rsa(void)
+{
+    const char *name = method();
+    const size_t words = (size_t)integer();
+    const mg_word *k[5];
+    for (size_t i = 0; i < 5; i++) {
+        k[i] = number(words);
+    }
+    const uint64_t e = integer();
+    mg_word *c = number(2 * words);
+    mg_word *r = blank(2 * words);
+    mg_rsa *key = filled(sizeof *key);
+    int status = name ? mg_rsa_init_with(key, k[0], k[1], k[2], k[3], k[4], words, e, name)
+                      : mg_rsa_init(key, k[0], k[1], k[2], k[3], k[4], words, e);
+    if (checked(status, key, sizeof *key) != MG_OK) {
+        printf("%d init", status);
+        return;
+    }
+    inject_fault(key);
+    status = checked(mg_rsa_private(r, c, key), r, 2 * words * sizeof *r);
+    printf("%d private", status);
+    if (status == MG_OK) {
+        require(mg_rsa_private(c, c, key) == MG_OK, "a call in place fails");
+        print_agreed(r, c, 2 * words);
+    }
+}
+
+/* WORDS LENGTH A: a as bytes, and those bytes as a number, each of the given length. */
+static void bytes(int reading)
+{
+    const size_t words = (size_t)integer();
+    const size_t length = (size_t)integer();
+    const mg_word *a = number(reading ? words_for(8 * length) : words);
+    uint8_t *buffer = filled(length);
+    mg_word *r = blank(words);
+
+    if (reading) {
+        for (size_t i = 0; i < length; i++) {
+            buffer[length - 1 - i] = (uint8_t)(a[i / sizeof *a] >> 8 * (i % sizeof *a));
+        }
+        printf("%d -", checked(mg_from_bytes(r, words, buffer, length), r, words * sizeof *r));
+        print(r, words);
+    } else {
+        printf("%d - 0", checked(mg_to_bytes(buffer, length, a, words), buffer, length));
+        for (size_t i = 0; i < length; i++) {
+            printf("%02x", buffer[i]);
+        }
+    }
+}
+
+static void run(const char *command)
+{
+    mg_ctx *ctx = NULL;
+    size_t words = 0;
+
+    if (strcmp(command, "batch") == 0) {
+        batch();
+    } else if (strcmp(command, "rsa") == 0) {
+        rsa();
+    } else if (strstr(command, "_bytes")) {
+        bytes(strcmp(command, "from_bytes") == 0);
+    } else {
+        const int status = context(&ctx, &words);
+        printf("%d %s", status, status == MG_OK ? mg_method(ctx) : "-");
+        if (status == MG_OK && strcmp(command, "arithmetic") == 0) {
+            arithmetic(ctx, words);
+        } else if (status == MG_OK && strcmp(command, "modexp") == 0) {
+            modexp(ctx, words);
+        }
+    }
+}
+
+int main(void)
+{
+    while (fgets(line, sizeof line, stdin)) {
+        run(strtok(line, " "));
+        printf("\n");
+        while (block_count > 0) {
+            free(blocks[--block_count]);
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,154 @@
+/* The library's public interface. A drop's montgen.h holds it, after the drop's own limits.
+ *
+ * Numbers are little-endian arrays of mg_word. A result may share its array with any input.
+ * Only lengths are public: `words`, `ebits` and the bit length of the modulus. A function that
+ * returns int returns MG_OK or an error, and on error leaves its outputs untouched. */
+
+#define MG_MAX_WORDS ((MG_MAX_BITS + MG_WORD_BITS - 1) / MG_WORD_BITS)
+
+/* Symbols are hidden, unless the build says otherwise with -DMG_API=... */
+#ifndef MG_API
+#if defined(__GNUC__) && !defined(_WIN32) && !defined(__CYGWIN__)
+#define MG_API __attribute__((visibility("hidden")))
+#else
+#define MG_API
+#endif
+#endif
+
+enum {
+    MG_OK = 0,
+    MG_ERR_LENGTH = -1, /* the length is 0 or above MG_MAX_BITS */
+    MG_ERR_SMALL = -2,  /* the modulus is below 3 */
+    MG_ERR_EVEN = -3,   /* the modulus is even */
+    MG_ERR_METHOD = -4, /* the method is unknown, or does not suit this CPU, drop or modulus */
+    MG_ERR_RANGE = -5,  /* c is not below n, or a number does not fit its buffer */
+    MG_ERR_KEY = -6,    /* the key is inconsistent, or a fault spoilt the result */
+    MG_ERR_BUILD = -7,  /* the caller and montgen.c disagree about MG_MAX_BITS */
+    MG_ERR_CONTEXT = -8 /* the context or key is wiped, or zeroed and never set up */
+};
+
+/* A sentence for a status. */
+MG_API const char *mg_strerror(int status);
+
+/* A modulus, with the kernels chosen for it. Once set up it is only read, so it may be copied
+ * and shared between threads. The fields are private. */
+typedef struct mg_ctx {
+    const struct mg_row *power;    /* what mg_modexp runs on */
+    const struct mg_row *product;  /* what mg_mul and set-up run on */
+    const struct mg_row *prepared; /* whose engine filled `constants`, if any did */
+    size_t words;                  /* the caller's length */
+    size_t size;                   /* the kernels' length, perhaps greater; R = 2^(size words) */
+    size_t bits;                   /* the bit length of m */
+    size_t forced;                 /* how much of the choice mg_init_with made */
+    mg_word n0;                    /* -1/m modulo the word size */
+    mg_word m[MG_MAX_WORDS];
+    mg_word rr[MG_MAX_WORDS]; /* R^2 mod m */
+    mg_word constants[MG_CONSTANT_WORDS];
+} mg_ctx;
+
+/* Set up for any odd m > 1, with the fastest method that this CPU has. */
+MG_API int mg_init(mg_ctx *ctx, const mg_word *m, size_t words);
+
+/* The same with the named method or not at all: "generic", or a method of manifest.json such as
+ * "adx". "adx/full" and "adx/loop" also fix the form. NULL leaves the choice to the library. */
+MG_API int mg_init_with(mg_ctx *ctx, const mg_word *m, size_t words, const char *method);
+
+/* The method that the context exponentiates with. */
+MG_API const char *mg_method(const mg_ctx *ctx);
+
+/* Arithmetic in Montgomery form, which belongs to the context that made it. Values are `words`
+ * long and below m, but mg_to_mont takes any value. */
+MG_API void mg_to_mont(mg_word *r, const mg_word *a, const mg_ctx *ctx);
+MG_API void mg_from_mont(mg_word *r, const mg_word *a, const mg_ctx *ctx);
+MG_API void mg_mul(mg_word *r, const mg_word *a, const mg_word *b, const mg_ctx *ctx);
+MG_API void mg_sqr(mg_word *r, const mg_word *a, const mg_ctx *ctx);
+MG_API void mg_add(mg_word *r, const mg_word *a, const mg_word *b, const mg_ctx *ctx);
+MG_API void mg_sub(mg_word *r, const mg_word *a, const mg_word *b, const mg_ctx *ctx);
+
+/* r = a^e mod m, on ordinary numbers. The base is any value of `words` words. The exponent is
+ * the low `ebits` bits of e, and only the words that hold them are read. */
+MG_API void mg_modexp(mg_word *r, const mg_word *a, const mg_word *e, size_t ebits,
+                      const mg_ctx *ctx);
+
+/* The same, sooner, in time that depends on e. The base and the modulus may still be secret. */
+MG_API void mg_modexp_public(mg_word *r, const mg_word *a, const mg_word *e, size_t ebits,
+                             const mg_ctx *ctx);
+
+/* mg_modexp(r[i], a[i], e[i], ebits, ctx[i]) for each i below count, several at once where that
+ * is faster. Contexts may differ in length; neighbours of one length run together. r[i] may be
+ * a[i] or e[i], but no input of another operation. */
+MG_API int mg_modexp_batch(size_t count, mg_word *const r[], const mg_word *const a[],
+                           const mg_word *const e[], size_t ebits, const mg_ctx *const ctx[]);
+
+/* An RSA private key. MG_MAX_BITS bounds each prime. The fields are private. */
+typedef struct mg_rsa {
+    mg_ctx prime[2];                   /* p, q */
+    mg_word exponent[2][MG_MAX_WORDS]; /* dp, dq */
+    mg_word qinv[MG_MAX_WORDS];        /* R/q mod p */
+    mg_word n[2 * MG_MAX_WORDS];
+    uint64_t e;
+} mg_rsa;
+
+/* Each number is `words` long, either prime may be the larger, and qinv = 1/q mod p. */
+MG_API int mg_rsa_init(mg_rsa *key, const mg_word *p, const mg_word *q, const mg_word *dp,
+                       const mg_word *dq, const mg_word *qinv, size_t words, uint64_t e);
+MG_API int mg_rsa_init_with(mg_rsa *key, const mg_word *p, const mg_word *q, const mg_word *dp,
+                            const mg_word *dq, const mg_word *qinv, size_t words, uint64_t e,
+                            const char *method);
+
+/* r = c^d mod n, both twice `words` long, released only once r^e = c is confirmed.
+ * This is the raw operation: padding and blinding are the caller's. */
+MG_API int mg_rsa_private(mg_word *r, const mg_word *c, const mg_rsa *key);
+
+/* Between numbers and big-endian bytes, which must not overlap. Either side may be the longer,
+ * as long as the value fits. */
+MG_API int mg_from_bytes(mg_word *r, size_t words, const uint8_t *bytes, size_t length);
+MG_API int mg_to_bytes(uint8_t *bytes, size_t length, const mg_word *a, size_t words);
+
+/* Zero some memory, such as a key, in a way that the compiler cannot leave out. */
+MG_API void mg_wipe(void *memory, size_t bytes);
+
+/* For other languages, which cannot see the structs. */
+MG_API size_t mg_ctx_size(void);
+MG_API size_t mg_ctx_alignment(void);
+MG_API size_t mg_rsa_size(void);
+MG_API size_t mg_rsa_alignment(void);
+
+/* Set-up for a caller who has `bytes` of room: MG_ERR_BUILD unless that is the struct's size.
+ * From C and C++ the four functions above go through these two, so that a caller compiled with
+ * another MG_MAX_BITS is refused and not overrun. */
+MG_API int mg_init_sized(mg_ctx *ctx, size_t bytes, const mg_word *m, size_t words,
+                         const char *method);
+MG_API int mg_rsa_init_sized(mg_rsa *key, size_t bytes, const mg_word *p, const mg_word *q,
+                             const mg_word *dp, const mg_word *dq, const mg_word *qinv,
+                             size_t words, uint64_t e, const char *method);
+
+static inline int mg_init_with_here(mg_ctx *ctx, const mg_word *m, size_t words,
+                                    const char *method)
+{
+    return mg_init_sized(ctx, sizeof *ctx, m, words, method);
+}
+
+static inline int mg_init_here(mg_ctx *ctx, const mg_word *m, size_t words)
+{
+    return mg_init_sized(ctx, sizeof *ctx, m, words, NULL);
+}
+
+static inline int mg_rsa_init_with_here(mg_rsa *key, const mg_word *p, const mg_word *q,
+                                        const mg_word *dp, const mg_word *dq, const mg_word *qinv,
+                                        size_t words, uint64_t e, const char *method)
+{
+    return mg_rsa_init_sized(key, sizeof *key, p, q, dp, dq, qinv, words, e, method);
+}
+
+static inline int mg_rsa_init_here(mg_rsa *key, const mg_word *p, const mg_word *q,
+                                   const mg_word *dp, const mg_word *dq, const mg_word *qinv,
+                                   size_t words, uint64_t e)
+{
+    return mg_rsa_init_sized(key, sizeof *key, p, q, dp, dq, qinv, words, e, NULL);
+}
+
+#define mg_init mg_init_here
+#define mg_init_with mg_init_with_here
+#define mg_rsa_init mg_rsa_init_here
+#define mg_rsa_init_with mg_rsa_init_with_here

@@ -1,0 +1,121 @@
+/* Setting up a context. An RSA prime is a modulus too, so only its bit length becomes public. */
+#include "internal.h"
+
+/* Newton's iteration doubles the correct low bits, and 3*m0 xor 2 starts with five. */
+INTERNAL mg_word negated_inverse(mg_word m0)
+{
+    mg_word inverse = (3 * m0) ^ 2;
+    for (unsigned correct = 5; correct < MG_WORD_BITS; correct *= 2) {
+        inverse *= 2 - m0 * inverse;
+    }
+    return 0 - inverse;
+}
+
+static size_t bit_length(const mg_word *m, size_t words)
+{
+    mg_word length = 0;
+    mg_word top = 0;
+    for (size_t i = 0; i < words; i++) {
+        const mg_word keep = mask_if_zero(m[i]);
+        length = (length & keep) | ((mg_word)(i * MG_WORD_BITS) & ~keep);
+        top = (top & keep) | m[i];
+    }
+    for (unsigned i = 0; i < MG_WORD_BITS; i++) {
+        length += ~mask_if_zero(top >> i) & 1;
+    }
+    return (size_t)declassify(length);
+}
+
+static NOINLINE int classify(const mg_word *m, size_t words)
+{
+    if (bit_length(m, words) < 2) {
+        return MG_ERR_SMALL;
+    }
+    if (declassify(m[0] & 1)) {
+        return MG_OK;
+    }
+    return bit_length(m, words) == 2 ? MG_ERR_SMALL : MG_ERR_EVEN;
+}
+
+INTERNAL int modulus_status(const mg_word *m, size_t words)
+{
+    const int status = classify(m, words);
+    BURN_STACK(0);
+    return status;
+}
+
+/* x = 2^k R mod m. Doubling reaches k = 1 from the top bit of m. After that a Montgomery square
+ * doubles k, and a doubling adds one, until 2^k = R. */
+static void square_of_r(mg_ctx *ctx)
+{
+    const size_t r_bits = ctx->size * MG_WORD_BITS;
+    const size_t top = ctx->bits - 1;
+    mg_word *const x = ctx->rr;
+    size_t bit = 1;
+
+    words_set(x, ctx->size, 0);
+    x[top / MG_WORD_BITS] = (mg_word)1 << (top % MG_WORD_BITS);
+    for (size_t i = top; i <= r_bits; i++) {
+        mod_add(x, x, x, ctx->m, top / MG_WORD_BITS + 1);
+    }
+    while (2 * bit <= r_bits) {
+        bit *= 2;
+    }
+    while ((bit /= 2) != 0) {
+        mont_sqr(x, x, ctx);
+        if (r_bits & bit) {
+            mod_add(x, x, x, ctx->m, ctx->size);
+        }
+    }
+}
+
+static NOINLINE void fill_numbers(mg_ctx *ctx, const mg_word *m)
+{
+    words_extend(ctx->m, ctx->size, m, ctx->words);
+    ctx->bits = bit_length(ctx->m, ctx->words);
+    ctx->n0 = negated_inverse(ctx->m[0]);
+    square_of_r(ctx);
+    if (ctx->prepared) {
+        ctx->prepared->engine->setup(ctx);
+    }
+}
+
+INTERNAL void context_fill(mg_ctx *ctx, const mg_word *m, size_t words, const mg_choice *choice)
+{
+    ctx->power = choice->power;
+    ctx->product = choice->product;
+    ctx->prepared = choice->prepared;
+    ctx->words = words;
+    ctx->size = choice->size;
+    ctx->forced = choice->forced;
+    fill_numbers(ctx, m);
+    BURN_STACK(engine_stack(ctx->prepared ? ctx->prepared : ctx->product, ctx));
+}
+
+int mg_init_sized(mg_ctx *ctx, size_t bytes, const mg_word *m, size_t words, const char *method)
+{
+    mg_choice choice;
+    int status = bytes == sizeof *ctx ? dispatch_choose(&choice, words, method) : MG_ERR_BUILD;
+    if (status == MG_OK) {
+        status = modulus_status(m, words);
+    }
+    if (status == MG_OK) {
+        context_fill(ctx, m, words, &choice);
+    }
+    return status;
+}
+
+int mg_init_with(mg_ctx *ctx, const mg_word *m, size_t words, const char *method)
+{
+    return mg_init_sized(ctx, sizeof *ctx, m, words, method);
+}
+
+int mg_init(mg_ctx *ctx, const mg_word *m, size_t words)
+{
+    return mg_init_sized(ctx, sizeof *ctx, m, words, NULL);
+}
+
+const char *mg_method(const mg_ctx *ctx)
+{
+    return ctx->power->method;
+}

@@ -1,0 +1,132 @@
+/* Choosing rows of the dispatch table. It is sorted by size, and within a size by preference. */
+#include "internal.h"
+
+#define GENERIC_COST 100
+
+enum { FORCED_NOTHING, FORCED_METHOD, FORCED_FORM };
+
+/* What follows `prefix` in `text`, or NULL if the text begins otherwise. */
+static const char *after(const char *text, const char *prefix)
+{
+    for (; *prefix; prefix++) {
+        if (*text++ != *prefix) {
+            return NULL;
+        }
+    }
+    return text;
+}
+
+/* How much of the row a name such as "adx" or "adx/loop" fixes: nothing if it is another's. */
+static size_t named(const mg_row *row, const char *name)
+{
+    const char *rest = after(name, row->method);
+    if (rest && *rest == '\0') {
+        return FORCED_METHOD;
+    }
+    if (rest) {
+        rest = after(rest, row->looped ? "/loop" : "/full");
+    }
+    return rest && *rest == '\0' ? FORCED_FORM : FORCED_NOTHING;
+}
+
+static int runs_here(const mg_row *row)
+{
+    return ((row->needs | row->suits) & ~cpu_features()) == 0;
+}
+
+/* Whether a row may stand beside the chosen one, in a context that was forced so far. */
+static int allowed(const mg_row *row, const mg_row *chosen, size_t forced)
+{
+    return row->size == chosen->size && runs_here(row) &&
+           (forced < FORCED_METHOD || named(row, chosen->method)) &&
+           (forced < FORCED_FORM || row->looped == chosen->looped);
+}
+
+/* The first row of the smallest size that holds `words`. A forced method gets it at any price;
+ * otherwise it must beat `generic`, which has no padding to multiply. */
+static const mg_row *choose_power(size_t words, const char *method)
+{
+    const mg_row *row = dispatch_table();
+    for (; row->size != 0; row++) {
+        const uint64_t size = row->size;
+        const int pays = row->cost * size * size < (uint64_t)GENERIC_COST * words * words;
+        if (size >= words && runs_here(row) && (method ? named(row, method) != 0 : pays)) {
+            return row;
+        }
+    }
+    return !method || named(row, method) == FORCED_METHOD ? row : NULL;
+}
+
+/* The best kernels with the `words` ABI: a forced method's own, if it has any. */
+static const mg_row *choose_product(const mg_row *power, size_t forced)
+{
+    const mg_row *row = dispatch_table();
+    const mg_row *other = NULL;
+    for (; row->size != 0; row++) {
+        if (row->words_abi && allowed(row, power, forced)) {
+            return row;
+        }
+        if (row->words_abi && !other && allowed(row, power, FORCED_NOTHING)) {
+            other = row;
+        }
+    }
+    return other ? other : row;
+}
+
+/* A context has room for one engine's constants: its own engine's, or else a wider one's. */
+static const mg_row *choose_prepared(const mg_row *power, size_t forced)
+{
+    if (power->engine->setup) {
+        return power;
+    }
+    for (const mg_row *row = dispatch_table(); row->size != 0; row++) {
+        if (row->engine->setup && row->ways > 1 && allowed(row, power, forced)) {
+            return row;
+        }
+    }
+    return NULL;
+}
+
+INTERNAL int dispatch_choose(mg_choice *choice, size_t words, const char *method)
+{
+    if (words == 0 || words > MG_MAX_WORDS) {
+        return MG_ERR_LENGTH;
+    }
+    const mg_row *power = choose_power(words, method);
+    if (!power) {
+        return MG_ERR_METHOD;
+    }
+    choice->power = power;
+    choice->size = power->size ? power->size : words;
+    choice->forced = method ? named(power, method) : FORCED_NOTHING;
+    choice->product = power->words_abi ? power : choose_product(power, choice->forced);
+    choice->prepared = choose_prepared(power, choice->forced);
+    return MG_OK;
+}
+
+INTERNAL const mg_row *dispatch_widen(const mg_ctx *ctx, size_t count)
+{
+    const mg_row *best = ctx->power;
+    size_t best_lanes = count < best->ways ? count : best->ways;
+    uint32_t widths_seen = 1U << best->ways | 1U << 1;
+
+    for (const mg_row *row = dispatch_table(); row->size != 0; row++) {
+        const size_t lanes = count < row->ways ? count : row->ways;
+        const int ready = !row->engine->setup ||
+                          (ctx->prepared && ctx->prepared->engine->setup == row->engine->setup);
+        if (widths_seen >> row->ways & 1 || !ready || !allowed(row, ctx->power, ctx->forced)) {
+            continue;
+        }
+        widths_seen |= 1U << row->ways;
+        if (row->cost * best_lanes < best->cost * lanes) {
+            best = row;
+            best_lanes = lanes;
+        }
+    }
+    return best;
+}
+
+INTERNAL int dispatch_alike(const mg_ctx *a, const mg_ctx *b)
+{
+    return a->power == b->power && a->size == b->size && a->forced == b->forced;
+}

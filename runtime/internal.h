@@ -1,0 +1,204 @@
+/* What the files of the library share. */
+#ifndef MG_INTERNAL_H
+#define MG_INTERNAL_H
+
+#include "platform.h"
+
+/* The exported functions, rather than the header's checking wrappers. */
+#undef mg_init
+#undef mg_init_with
+#undef mg_rsa_init
+#undef mg_rsa_init_with
+
+/* ---- cpu.c: features, named as in Linux's cpuinfo, and kinds of core ---- */
+
+enum {
+    MG_CPU_SSE2 = 1 << 0,
+    MG_CPU_SSSE3 = 1 << 1,
+    MG_CPU_BMI1 = 1 << 2,
+    MG_CPU_BMI2 = 1 << 3,
+    MG_CPU_ADX = 1 << 4,
+    MG_CPU_AVX = 1 << 5,
+    MG_CPU_AVX2 = 1 << 6,
+    MG_CPU_AVX512F = 1 << 7,
+    MG_CPU_AVX512DQ = 1 << 8,
+    MG_CPU_AVX512BW = 1 << 9,
+    MG_CPU_AVX512VL = 1 << 10,
+    MG_CPU_AVX512IFMA = 1 << 11,
+    MG_CPU_AVX512VBMI = 1 << 12,
+    MG_CPU_AVX512_VBMI2 = 1 << 13,
+    MG_CPU_EDSP = 1 << 14,
+    MG_CPU_NEON = 1 << 15,
+    MG_CPU_ASIMD = 1 << 16,
+
+    MG_CORE_SLOW_MULTIPLIER = 1 << 24, /* AArch64: a 64-bit product blocks the multiplier */
+    MG_CORE_SLOW_NEON = 1 << 25        /* ARMv7: NEON multiplies no faster than umaal */
+};
+
+INTERNAL uint32_t cpu_features(void);
+
+/* ---- Engines: a method's own representation, as exponentiation sees it ----
+ *
+ * An element holds one residue for each of `ways` lanes, in whatever radix, order and Montgomery
+ * form the engine likes. A number is `size` ordinary words, and `numbers` is one for each lane,
+ * end to end. Elements and the state are aligned to 64 bytes if their lengths allow. */
+
+#define MAX_WAYS 8
+
+typedef struct mg_row mg_row;
+
+/* One exponentiation in each lane. Lanes have the same `size`, and spare ones repeat the last. */
+typedef struct {
+    const mg_row *row;
+    const mg_ctx *const *ctx; /* for each lane */
+    mg_word *state;           /* row->state_words for the engine's own use, wiped afterwards */
+    size_t element_words;
+} mg_job;
+
+typedef struct {
+    /* Optional. Fill ctx->constants, for any job whose engine has this same function. */
+    void (*setup)(mg_ctx *ctx);
+    /* Optional. Fill the job's state from its contexts. */
+    void (*begin)(const mg_job *job);
+    /* r = any numbers, in Montgomery form. The numbers are scratch, an element long. */
+    void (*enter)(const mg_job *job, mg_word *r, mg_word *numbers);
+    /* The way back, to numbers below 2m. `a` is scratch, and `numbers` an element long. */
+    void (*leave)(const mg_job *job, mg_word *numbers, mg_word *a);
+    /* r may be a or b. */
+    void (*mul)(const mg_job *job, mg_word *r, const mg_word *a, const mg_word *b);
+    void (*sqr)(const mg_job *job, mg_word *r, const mg_word *a);
+    /* r = table[index[lane]] in each lane, reading all 2^window entries. */
+    void (*select)(const mg_job *job, mg_word *r, const mg_word *table, size_t entries,
+                   const mg_word *index);
+    /* Optional. r = 1 in Montgomery form, if that is cheaper than entering it. */
+    void (*one)(const mg_job *job, mg_word *r);
+    /* Optional, as a pair: mg_to_mont and mg_mul on `size` words, with results below m. */
+    void (*to_mont)(mg_word *r, const mg_word *a, const mg_ctx *ctx);
+    void (*mont_mul)(mg_word *r, const mg_word *a, const mg_word *b, const mg_ctx *ctx);
+} mg_engine;
+
+/* ---- dispatch.c ---- */
+
+/* An engine with one file's kernels. The generator lists them, the preferred first. */
+struct mg_row {
+    const char *method;
+    const mg_engine *engine;
+    const void *kernels; /* the struct of function pointers that the engine declares */
+    uint32_t needs;      /* MG_CPU_ features */
+    uint32_t suits;      /* MG_CORE_ kinds on which alone the library prefers it */
+    uint32_t cost;       /* of a product in all lanes, in percent of one by `generic` */
+    uint32_t size;       /* in words; 0 for any */
+    uint32_t element_words;
+    uint32_t state_words;
+    uint32_t stack_words; /* the most that the engine's functions and kernels take */
+    uint8_t ways;
+    uint8_t window; /* the widest that pays */
+    uint8_t looped;
+    uint8_t words_abi; /* whether `kernels` is a words_kernels */
+};
+
+/* The drop's rows, and then `generic`. */
+INTERNAL const mg_row *dispatch_table(void);
+
+/* The fields of a context that say which kernels it uses. */
+typedef struct {
+    const mg_row *power, *product, *prepared;
+    size_t size, forced;
+} mg_choice;
+
+INTERNAL int dispatch_choose(mg_choice *choice, size_t words, const char *method);
+/* The row that is cheapest for each of `count` operations like those of ctx. */
+INTERNAL const mg_row *dispatch_widen(const mg_ctx *ctx, size_t count);
+INTERNAL int dispatch_alike(const mg_ctx *a, const mg_ctx *b);
+
+/* ---- secrets.c ---- */
+
+/* The one place where a value computed from secrets becomes public. */
+INTERNAL mg_word declassify(mg_word x);
+
+/* ---- words.c: n-word numbers. Carries and borrows are 0 or 1 ---- */
+
+INTERNAL void words_copy(mg_word *r, const mg_word *a, size_t n);
+/* r = a, which is no longer, with zeros above it. */
+INTERNAL void words_extend(mg_word *r, size_t n, const mg_word *a, size_t a_words);
+INTERNAL void words_set(mg_word *r, size_t n, mg_word value);
+/* r = a + (b & mask) and r = a - (b & mask). */
+INTERNAL mg_word words_add(mg_word *r, const mg_word *a, const mg_word *b, mg_word mask, size_t n);
+INTERNAL mg_word words_sub(mg_word *r, const mg_word *a, const mg_word *b, mg_word mask, size_t n);
+INTERNAL mg_word words_below(const mg_word *a, const mg_word *b, size_t n);
+/* Zero only if a = b. */
+INTERNAL mg_word words_differ(const mg_word *a, const mg_word *b, size_t n);
+/* r += a*b; returns the word above r. */
+INTERNAL mg_word words_add_product(mg_word *r, const mg_word *a, mg_word b, size_t n);
+/* r = a*b + c, twice as long and apart from a and b. c may be NULL. */
+INTERNAL void words_mul(mg_word *r, const mg_word *a, const mg_word *b, const mg_word *c, size_t n);
+/* r = x mod m, for x = (top, a) below 2m. */
+INTERNAL void words_reduce_once(mg_word *r, const mg_word *a, mg_word top, const mg_word *m,
+                                size_t n);
+/* `count` bits of a, fewer than a word, from bit `first` up. It reads no word beyond them. */
+INTERNAL mg_word words_bits(const mg_word *a, size_t first, size_t count);
+
+/* ---- montgomery.c: on ctx->size words, with the factor R ---- */
+
+typedef void mul_kernel(mg_word *r, const mg_word *a, const mg_word *b, const mg_word *m,
+                        mg_word n0);
+typedef void sqr_kernel(mg_word *r, const mg_word *a, const mg_word *m, mg_word n0);
+
+/* The `words` ABI. A method may lack all but `mul`. */
+struct words_kernels {
+    mul_kernel *mul, *amm;
+    sqr_kernel *sqr, *asqr;
+};
+
+/* r = a*b/R mod m for any length, given a or b below m. */
+INTERNAL void generic_mul(mg_word *r, const mg_word *a, const mg_word *b, const mg_word *m,
+                          mg_word n0, size_t n);
+/* The same by the context's kernels. */
+INTERNAL void mont_mul(mg_word *r, const mg_word *a, const mg_word *b, const mg_ctx *ctx);
+INTERNAL void mont_sqr(mg_word *r, const mg_word *a, const mg_ctx *ctx);
+/* r = a/R mod m for any a, which is apart from r. */
+INTERNAL void mont_leave(mg_word *r, const mg_word *a, const mg_ctx *ctx);
+INTERNAL void mod_add(mg_word *r, const mg_word *a, const mg_word *b, const mg_word *m, size_t n);
+INTERNAL void mod_sub(mg_word *r, const mg_word *a, const mg_word *b, const mg_word *m, size_t n);
+/* r = r mod m, and r = 2^k mod m: a few products each. */
+INTERNAL void mod_reduce(mg_word *r, const mg_ctx *ctx);
+INTERNAL void mod_power_of_two(mg_word *r, size_t k, const mg_ctx *ctx);
+/* The stack, in words, that the functions above take, or those of the row's engine. */
+INTERNAL size_t product_stack(const mg_ctx *ctx);
+INTERNAL size_t engine_stack(const mg_row *row, const mg_ctx *ctx);
+
+/* ---- context.c ---- */
+
+INTERNAL mg_word negated_inverse(mg_word m0);
+/* Each of these burns the stack that it used. */
+INTERNAL int modulus_status(const mg_word *m, size_t words);
+INTERNAL void context_fill(mg_ctx *ctx, const mg_word *m, size_t words, const mg_choice *choice);
+
+/* ---- select.c: an engine's `select`, for one lane or for elements that are not interleaved ---- */
+
+INTERNAL void select_element(const mg_job *job, mg_word *r, const mg_word *table, size_t entries,
+                             const mg_word *index);
+
+/* ---- power.c ---- */
+
+/* `count` exponentiations on one row, no more than its ways, with contexts that are alike. */
+typedef struct {
+    const mg_row *row;
+    size_t count;
+    mg_word *const *r;
+    const mg_word *const *a;
+    const mg_word *const *e;
+    size_t ebits;
+    const mg_ctx *const *ctx;
+} mg_group;
+
+/* Both burn the stack that they used. The public one takes e[0] for every lane. */
+INTERNAL void power_secret(const mg_group *group);
+INTERNAL void power_public(const mg_group *group);
+
+/* ---- batch.c ---- */
+
+/* Split any number of operations, given as a group without a row, and run `power` on each part. */
+INTERNAL void power_all(const mg_group *all, void (*power)(const mg_group *));
+
+#endif

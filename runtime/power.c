@@ -1,0 +1,233 @@
+/* Exponentiation, written once for every engine and any number of lanes. */
+#include "internal.h"
+
+/* The table has 2^window entries. Lower this where the stack is small. */
+#ifndef MG_MAX_WINDOW
+#define MG_MAX_WINDOW 6
+#endif
+#if MG_MAX_WINDOW < 1
+#error "MG_MAX_WINDOW must be at least 1"
+#endif
+
+#define LINE_BYTES 64
+
+static size_t element_words(const mg_group *group)
+{
+    return group->row->size ? group->row->element_words : group->ctx[0]->size;
+}
+
+/* The engine's state and some elements, with room to align them. */
+static size_t workspace_words(const mg_group *group, size_t elements)
+{
+    return LINE_BYTES / sizeof(mg_word) - 1 + group->row->state_words +
+           elements * element_words(group);
+}
+
+static size_t stack_words(const mg_group *group, size_t elements)
+{
+    return workspace_words(group, elements) + engine_stack(group->row, group->ctx[0]);
+}
+
+/* Spare lanes repeat the last operation. */
+static size_t operation_in(size_t lane, const mg_group *group)
+{
+    return lane < group->count ? lane : group->count - 1;
+}
+
+/* Start a job in a workspace, and return its first element. */
+static mg_word *begin(mg_job *job, const mg_ctx **lanes, mg_word *workspace, const mg_group *group)
+{
+    for (size_t lane = 0; lane < group->row->ways; lane++) {
+        lanes[lane] = group->ctx[operation_in(lane, group)];
+    }
+    job->row = group->row;
+    job->ctx = lanes;
+    job->state = workspace + (0 - (uintptr_t)workspace) % LINE_BYTES / sizeof(mg_word);
+    job->element_words = element_words(group);
+    if (job->row->engine->begin) {
+        job->row->engine->begin(job);
+    }
+    return job->state + job->row->state_words;
+}
+
+static void enter_bases(const mg_job *job, mg_word *r, mg_word *scratch, const mg_group *group)
+{
+    for (size_t lane = 0; lane < job->row->ways; lane++) {
+        const mg_ctx *ctx = job->ctx[lane];
+        const mg_word *base = group->a[operation_in(lane, group)];
+        words_extend(scratch + lane * ctx->size, ctx->size, base, ctx->words);
+    }
+    job->row->engine->enter(job, r, scratch);
+}
+
+static void enter_ones(const mg_job *job, mg_word *r, mg_word *scratch)
+{
+    const size_t size = job->ctx[0]->size;
+    if (job->row->engine->one) {
+        job->row->engine->one(job, r);
+        return;
+    }
+    for (size_t lane = 0; lane < job->row->ways; lane++) {
+        words_set(scratch + lane * size, size, 1);
+    }
+    job->row->engine->enter(job, r, scratch);
+}
+
+/* The subtraction matters: without it, p^2 mod p^2 would come back as p^2. */
+static void finish(const mg_job *job, mg_word *h, mg_word *scratch, const mg_group *group)
+{
+    job->row->engine->leave(job, scratch, h);
+    for (size_t lane = 0; lane < group->count; lane++) {
+        const mg_ctx *ctx = job->ctx[lane];
+        mg_word *const number = scratch + lane * ctx->size;
+        words_reduce_once(number, number, 0, ctx->m, ctx->size);
+        words_copy(group->r[lane], number, ctx->words);
+    }
+}
+
+static void set_ones(const mg_group *group)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        words_set(group->r[i], group->ctx[i]->words, 1);
+    }
+}
+
+/* The widest window that the row and the build allow, and that the exponent repays.
+ * repaid[i] is the length at which a window of i + 2 bits overtakes one of i + 1. */
+static size_t choose_window(const mg_group *group, const uint16_t repaid[5])
+{
+    size_t window = 1;
+    while (window < MG_MAX_WINDOW && window < group->row->window && window <= 5 &&
+           group->ebits >= repaid[window - 1]) {
+        window++;
+    }
+    return window;
+}
+
+static void select_digits(const mg_job *job, mg_word *r, const mg_word *table, size_t entries,
+                          const mg_group *group, size_t first, size_t count)
+{
+    mg_word digits[MAX_WAYS];
+    for (size_t lane = 0; lane < job->row->ways; lane++) {
+        digits[lane] = words_bits(group->e[operation_in(lane, group)], first, count);
+    }
+    job->row->engine->select(job, r, table, entries, digits);
+}
+
+/* Gueron's fixed window: every digit costs the same squarings, table scan and product. */
+static NOINLINE void fixed_window(const mg_group *group, size_t window)
+{
+    const mg_engine *engine = group->row->engine;
+    const size_t entries = (size_t)1 << window;
+    const size_t n = element_words(group);
+    const mg_ctx *lanes[MAX_WAYS];
+    mg_job job;
+    TEMPORARY(workspace, workspace_words(group, entries + 2));
+    mg_word *const h = begin(&job, lanes, workspace, group);
+    mg_word *const factor = h + n;
+    mg_word *const table = factor + n;
+
+    enter_ones(&job, table, h);
+    enter_bases(&job, table + n, h, group);
+    for (size_t i = 2; i < entries; i += 2) {
+        engine->sqr(&job, table + i * n, table + i / 2 * n);
+        engine->mul(&job, table + (i + 1) * n, table + i * n, table + n);
+    }
+
+    size_t left = (group->ebits - 1) / window * window;
+    select_digits(&job, h, table, entries, group, left, group->ebits - left);
+    while (left > 0) {
+        left -= window;
+        /* The scan comes first, so that it overlaps the latency of the squarings. */
+        select_digits(&job, factor, table, entries, group, left, window);
+        for (size_t i = 0; i < window; i++) {
+            engine->sqr(&job, h, h);
+        }
+        engine->mul(&job, h, h, factor);
+    }
+    finish(&job, h, factor, group);
+}
+
+INTERNAL void power_secret(const mg_group *group)
+{
+    static const uint16_t repaid[5] = {6, 28, 110, 450, 1800};
+    const size_t window = choose_window(group, repaid);
+    if (group->ebits == 0) {
+        set_ones(group);
+        return;
+    }
+    fixed_window(group, window);
+    BURN_STACK(stack_words(group, ((size_t)1 << window) + 2));
+}
+
+/* A sliding window over odd powers. The top bit of the exponent is set. */
+static NOINLINE void sliding_window(const mg_group *group, size_t window)
+{
+    const mg_engine *engine = group->row->engine;
+    const mg_word *e = group->e[0];
+    const size_t entries = (size_t)1 << (window - 1);
+    const size_t n = element_words(group);
+    const mg_ctx *lanes[MAX_WAYS];
+    mg_job job;
+    TEMPORARY(workspace, workspace_words(group, entries + 1));
+    mg_word *const h = begin(&job, lanes, workspace, group);
+    mg_word *const table = h + n;
+
+    enter_bases(&job, table, h, group);
+    for (size_t i = 1; i < entries; i++) {
+        if (i == 1) {
+            engine->sqr(&job, h, table);
+        }
+        engine->mul(&job, table + i * n, table + (i - 1) * n, h);
+    }
+
+    for (size_t left = group->ebits; left > 0;) {
+        /* The next digit is a lone zero, or the longest odd one that fits the window. */
+        size_t width = words_bits(e, left - 1, 1) ? (left < window ? left : window) : 1;
+        while (width > 1 && !words_bits(e, left - width, 1)) {
+            width--;
+        }
+        const mg_word digit = words_bits(e, left - width, width);
+        if (left == group->ebits) {
+            words_copy(h, table + digit / 2 * n, n);
+        } else {
+            for (size_t i = 0; i < width; i++) {
+                engine->sqr(&job, h, h);
+            }
+            if (digit) {
+                engine->mul(&job, h, h, table + digit / 2 * n);
+            }
+        }
+        left -= width;
+    }
+    finish(&job, h, table, group);
+}
+
+INTERNAL void power_public(const mg_group *group)
+{
+    static const uint16_t repaid[5] = {24, 24, 80, 240, 680};
+    mg_group trimmed = *group;
+    while (trimmed.ebits > 0 && !words_bits(group->e[0], trimmed.ebits - 1, 1)) {
+        trimmed.ebits--;
+    }
+    const size_t window = choose_window(&trimmed, repaid);
+    if (trimmed.ebits == 0) {
+        set_ones(group);
+        return;
+    }
+    sliding_window(&trimmed, window);
+    BURN_STACK(stack_words(group, ((size_t)1 << (window - 1)) + 1));
+}
+
+void mg_modexp(mg_word *r, const mg_word *a, const mg_word *e, size_t ebits, const mg_ctx *ctx)
+{
+    const mg_group group = {ctx->power, 1, &r, &a, &e, ebits, &ctx};
+    power_secret(&group);
+}
+
+void mg_modexp_public(mg_word *r, const mg_word *a, const mg_word *e, size_t ebits,
+                      const mg_ctx *ctx)
+{
+    const mg_group group = {ctx->power, 1, &r, &a, &e, ebits, &ctx};
+    power_public(&group);
+}

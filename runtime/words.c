@@ -1,0 +1,152 @@
+/* Arithmetic on arrays of words, with no branch or address that depends on their values. */
+#include "internal.h"
+
+#if MG_WORD_BITS == 32
+#define DOUBLE_WORD uint64_t
+#elif defined(__SIZEOF_INT128__)
+#define DOUBLE_WORD __uint128_t
+#endif
+
+/* a + b + *carry. The carry out is the majority of the top bits of a, b and the carry into them. */
+static inline mg_word add_carry(mg_word a, mg_word b, mg_word *carry)
+{
+    const mg_word sum = a + b + *carry;
+    *carry = ((a & b) | ((a | b) & ~sum)) >> (MG_WORD_BITS - 1);
+    return sum;
+}
+
+static inline mg_word sub_borrow(mg_word a, mg_word b, mg_word *borrow)
+{
+    const mg_word difference = a - b - *borrow;
+    *borrow = ((~a & b) | ((~a | b) & difference)) >> (MG_WORD_BITS - 1);
+    return difference;
+}
+
+/* a*b + c + *high, which always fits two words. */
+static inline mg_word multiply_add(mg_word a, mg_word b, mg_word c, mg_word *high)
+{
+#ifdef DOUBLE_WORD
+    const DOUBLE_WORD sum = (DOUBLE_WORD)a * b + c + *high;
+    *high = (mg_word)(sum >> MG_WORD_BITS);
+    return (mg_word)sum;
+#else
+    /* The same step four times, on halves. */
+    const mg_word half = 0xffffffff;
+    const mg_word t0 = (a & half) * (b & half) + (c & half) + (*high & half);
+    const mg_word t1 = (a >> 32) * (b & half) + (c >> 32) + (t0 >> 32);
+    const mg_word t2 = (a & half) * (b >> 32) + (*high >> 32) + (t1 & half);
+    *high = (a >> 32) * (b >> 32) + (t1 >> 32) + (t2 >> 32);
+    return (t2 << 32) | (t0 & half);
+#endif
+}
+
+INTERNAL void words_copy(mg_word *r, const mg_word *a, size_t n)
+{
+    for (size_t i = 0; i < n; i++) {
+        r[i] = a[i];
+    }
+}
+
+INTERNAL void words_extend(mg_word *r, size_t n, const mg_word *a, size_t a_words)
+{
+    for (size_t i = 0; i < n; i++) {
+        r[i] = i < a_words ? a[i] : 0;
+    }
+}
+
+INTERNAL void words_set(mg_word *r, size_t n, mg_word value)
+{
+    words_extend(r, n, &value, 1);
+}
+
+INTERNAL mg_word words_add(mg_word *r, const mg_word *a, const mg_word *b, mg_word mask, size_t n)
+{
+    mg_word carry = 0;
+    for (size_t i = 0; i < n; i++) {
+        r[i] = add_carry(a[i], b[i] & mask, &carry);
+    }
+    return carry;
+}
+
+INTERNAL mg_word words_sub(mg_word *r, const mg_word *a, const mg_word *b, mg_word mask, size_t n)
+{
+    mg_word borrow = 0;
+    for (size_t i = 0; i < n; i++) {
+        r[i] = sub_borrow(a[i], b[i] & mask, &borrow);
+    }
+    return borrow;
+}
+
+INTERNAL mg_word words_below(const mg_word *a, const mg_word *b, size_t n)
+{
+    mg_word borrow = 0;
+    for (size_t i = 0; i < n; i++) {
+        (void)sub_borrow(a[i], b[i], &borrow);
+    }
+    return borrow;
+}
+
+INTERNAL mg_word words_differ(const mg_word *a, const mg_word *b, size_t n)
+{
+    mg_word difference = 0;
+    for (size_t i = 0; i < n; i++) {
+        difference |= a[i] ^ b[i];
+    }
+    return difference;
+}
+
+INTERNAL mg_word words_add_product(mg_word *r, const mg_word *a, mg_word b, size_t n)
+{
+    mg_word high = 0;
+    for (size_t i = 0; i < n; i++) {
+        r[i] = multiply_add(a[i], b, r[i], &high);
+    }
+    return high;
+}
+
+INTERNAL void words_mul(mg_word *r, const mg_word *a, const mg_word *b, const mg_word *c, size_t n)
+{
+    words_extend(r, n, c, c ? n : 0);
+    for (size_t i = 0; i < n; i++) {
+        r[n + i] = words_add_product(r + i, a, b[i], n);
+    }
+}
+
+INTERNAL void words_reduce_once(mg_word *r, const mg_word *a, mg_word top, const mg_word *m,
+                                size_t n)
+{
+    (void)words_sub(r, a, m, mask_of(top | (words_below(a, m, n) ^ 1)), n);
+}
+
+INTERNAL mg_word words_bits(const mg_word *a, size_t first, size_t count)
+{
+    const size_t index = first / MG_WORD_BITS;
+    const size_t shift = first % MG_WORD_BITS;
+    mg_word bits = a[index] >> shift;
+    if (shift + count > MG_WORD_BITS) {
+        bits |= a[index + 1] << (MG_WORD_BITS - shift);
+    }
+    return bits & (((mg_word)1 << count) - 1);
+}
+
+/* Two carries run side by side, one for a[i]*b and one for q*m. Between rows, t < R + m. */
+INTERNAL NOINLINE void generic_mul(mg_word *r, const mg_word *a, const mg_word *b,
+                                   const mg_word *m, mg_word n0, size_t n)
+{
+    TEMPORARY(t, n);
+    mg_word top = 0;
+    words_set(t, n, 0);
+    for (size_t i = 0; i < n; i++) {
+        const mg_word x = a[i];
+        mg_word product = 0;
+        mg_word reduction = 0;
+        const mg_word low = multiply_add(x, b[0], t[0], &product);
+        const mg_word q = low * n0;
+        (void)multiply_add(q, m[0], low, &reduction);
+        for (size_t j = 1; j < n; j++) {
+            t[j - 1] = multiply_add(q, m[j], multiply_add(x, b[j], t[j], &product), &reduction);
+        }
+        t[n - 1] = add_carry(product, reduction, &top);
+    }
+    words_reduce_once(r, t, top, m, n);
+}
