@@ -1,4 +1,6 @@
 /* The runner's use of Windows x64: guarded pages, and unwinding from a fault as SEH does. */
+#pragma GCC diagnostic ignored "-Warray-bounds" /* GCC 12 misreads mingw's NtCurrentTeb */
+
 #include <fcntl.h>
 #include <io.h>
 #include <stdio.h>

@@ -54,3 +54,12 @@ def method_runner(method, sizes, **options):
     """A runner for the method's kernels, unless nothing here has their features."""
     kernels = method_kernels(method, sizes, **options)
     return Runner(toolchain(method.target.name, needs(kernels)), kernels)
+
+
+def samples(method):
+    """Both forms at a small size, and the looped form where its frame is largest."""
+    return [*method_kernels(method, SIZES["512"]), *method_kernels(method, SIZES["large"])]
+
+
+def files(kernels):
+    return sorted({kernel.path for kernel in kernels})
