@@ -11,7 +11,7 @@ from pathlib import Path
 from ..console import progress
 from . import build
 from .build import Program
-from .jobs import Job, Meter, Reading, check
+from .jobs import Job, Meter, Reading, check, emulated
 from .plans import Plan
 from .report import Report
 from .session import Session
@@ -38,6 +38,8 @@ def measure(session: Session, plans: Sequence[Plan]) -> dict[Meter, dict[Job, Re
     readings: dict[Meter, dict[Job, Reading]] = {plan.meter: {} for plan in plans}
     with progress("Measuring", len(groups)) as advance:
         for (meter, program), jobs in groups.items():
+            if not program.tools.machine.emulated and emulated(program, built[program]):
+                session.emulated = True
             labels = {}
             for job, outcome in zip(jobs, check(built[program], list(jobs)), strict=True):
                 if outcome.unavailable:

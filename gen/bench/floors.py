@@ -28,6 +28,12 @@ def rate_job(program: Program, contender: str) -> Job:
     return Job(program, contender, "-", Task((Number(0),), None, operations=_INSTRUCTIONS_A_STEP))
 
 
+def uses_ifma(program: Program, method: str | None = None) -> bool:
+    """Whether the drop, or one method of it, has IFMA kernels that the machine can run."""
+    kernels = (k for k in program.drop.kernels if method in (None, k.method))
+    return IFMA in program.tools.features and any(IFMA in k.features for k in kernels)
+
+
 def multiplies(bits: int, squaring: bool, ifma: bool) -> float:
     """The multiply instructions in one Montgomery product."""
     n = -(-bits // (52 if ifma else 64))

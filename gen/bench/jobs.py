@@ -48,6 +48,8 @@ class Job:
     task: Task
     symbol: str = ""
     """The function whose call a model traces."""
+    secrets: int = 0
+    """The operands that a search for leaks varies, as a bit set."""
 
     @property
     def line(self) -> str:
@@ -88,6 +90,11 @@ def ask(executable: Path, jobs: Sequence[Job], *arguments: str) -> list[str]:
             fate = signal.strsignal(-done.returncode) or fate
         raise BenchError(f"the timer of {jobs[0].program.source} stopped: {fate}")
     return done.stdout.decode().splitlines()
+
+
+def emulated(program: Program, executable: Path) -> bool:
+    """Whether QEMU is found behind a board, or behind this computer as in a foreign container."""
+    return program.tools.run(executable, "where").stdout.strip() == b"emulated"
 
 
 def check(executable: Path, jobs: Sequence[Job]) -> list[Checked]:

@@ -48,12 +48,14 @@ class Results:
     reports: list[Report] = field(default_factory=list)
     peers: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    emulated: bool = False
 
     def json(self) -> str:
         document = {
             "format": FORMAT,
             "montgen": VERSION,
             "cpu": self.cpu,
+            "emulated": self.emulated,
             "peers": self.peers,
             "skipped": self.skipped,
             "tables": [{"name": r.name, "title": r.title, "rows": r.records} for r in self.reports],

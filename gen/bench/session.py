@@ -31,6 +31,9 @@ class Session:
     stopwatch: Stopwatch = field(default=Stopwatch(3))
     board: tuple[str, Machine] | None = None
     """A target and the machine that runs it, in place of this computer."""
+    cpu: str = ""
+    emulated: bool = False
+    """Whether the machine under test has turned out to be an emulator."""
     skipped: dict[str, None] = field(default_factory=dict)
     """What could not be measured and why, each reason once and in order."""
     peers: dict[tuple[str, str], Peer | None] = field(default_factory=dict)
@@ -46,7 +49,7 @@ class Session:
         """The tools for each target that the CPU under test runs, of those that suit a suite."""
         if self.board:
             target, board = self.board
-            if not suitable or target in suitable:
+            if (not suitable or target in suitable) and self.catalogue(target):
                 yield toolchain.find(target, machine=board)
             return
         host = toolchain.host_target()

@@ -16,6 +16,7 @@ static const char *prepare_rsa(bench_job *job)
                              words_of(job, DQ), words_of(job, QINV), job->operand[P].words,
                              words_of(job, E)[0]);
     bench_require(status == MG_OK, "mg_rsa_init");
+    job->label = mg_method(&key->prime[0]);
     return NULL;
 }
 

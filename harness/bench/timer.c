@@ -1,8 +1,9 @@
 /* Reads jobs from standard input, one to a line, and checks or times them.
  *
- *   timer check              prints each job's answer after two steps
- *   timer time MILLISECONDS  prints each job's nanoseconds a step, in many interleaved samples
- *   timer leak MILLISECONDS  prints the times of single samples, on fixed and on random operands
+ *   timer check            prints each job's answer after two steps
+ *   timer time MS          prints each job's nanoseconds a step, in many interleaved samples
+ *   timer leak MS SECRETS  prints the times of one job's samples, on fixed and on random operands
+ *   timer where            prints `native` or `emulated`
  *
  * A line is `CONTENDER VARIANT OPERAND...`, with operands in hexadecimal, padded to whole words.
  */
@@ -13,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #define CACHE_LINE 64
@@ -133,6 +135,13 @@ static void pin_to_this_core(void)
     (void)sched_setaffinity(0, sizeof cores, &cores);
 }
 
+/* We start no thread before this, but QEMU's user mode does. */
+static int emulated(void)
+{
+    struct stat tasks;
+    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 3;
+}
+
 static void check(entry *e)
 {
     const bench_number *answer = &e->job.operand[0];
@@ -183,13 +192,12 @@ static uint64_t random_bits(void)
     return x;
 }
 
-/* The job's last operand says, as a bit set, which of the others are secret. Before each sample
- * those are restored, and in the random class mixed with noise. The top word and the lowest bit
- * stay, so that a modulus stays odd and an operand below it. Both classes run the same code. */
-static void time_two_classes(entry *e, uint64_t budget)
+/* Before each sample the operands in the bit set `secrets` are restored, and in the random class
+ * mixed with noise. The top byte and the lowest bit stay, so that a modulus stays odd and an
+ * operand below it. Both classes run the same code. */
+static void time_two_classes(entry *e, uint64_t budget, unsigned long secrets)
 {
     bench_job *job = &e->job;
-    bench_word secrets = job->operand[--job->operands].word[0];
     bench_word *fixed[BENCH_MAX_OPERANDS] = {0};
     char *classes = bench_allocate(MAX_SAMPLES);
     size_t taken = 0;
@@ -207,7 +215,7 @@ static void time_two_classes(entry *e, uint64_t budget)
         for (size_t i = 0; i < BENCH_MAX_OPERANDS; i++) {
             const bench_number *x = &job->operand[i];
             for (size_t j = 0; fixed[i] && j < x->words; j++) {
-                bench_word free_bits = j + 1 == x->words ? 0 : ~(bench_word)(j == 0);
+                bench_word free_bits = ~(bench_word)(j == 0) & UINTPTR_MAX >> (j + 1 == x->words ? 8 : 0);
                 x->word[j] = fixed[i][j] ^ ((bench_word)random_bits() & free_bits & noisy);
             }
         }
@@ -237,8 +245,10 @@ int main(int argc, char **argv)
     if (strcmp(mode, "time") == 0) {
         time_interleaved(entries, count, budget);
     } else if (strcmp(mode, "leak") == 0) {
-        for (size_t i = 0; i < count; i++)
-            time_two_classes(&entries[i], budget);
+        bench_require(argc > 3 && count == 1, "reading the job and its secrets");
+        time_two_classes(entries, budget, strtoul(argv[3], NULL, 10));
+    } else if (strcmp(mode, "where") == 0) {
+        puts(emulated() ? "emulated" : "native");
     } else {
         bench_require(strcmp(mode, "check") == 0, "reading the mode");
         for (size_t i = 0; i < count; i++)

@@ -1,5 +1,7 @@
 """Every suite, in the order of a full run. Each is one module here and a file of harness/bench."""
 
-from . import kernels, model, papers
+from . import batch, kernels, methods, model, model_modexp, modexp, papers, rsa, setup, timing
 
-SUITES = {module.SUITE.name: module.SUITE for module in (kernels, papers, model)}
+_MODULES = (kernels, papers, methods, modexp, setup, rsa, batch, timing, model, model_modexp)
+
+SUITES = {module.SUITE.name: module.SUITE for module in _MODULES}

@@ -1,0 +1,29 @@
+"""mg_modexp and Debian's OpenSSL on ARM cores, in modelled cycles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .. import powers
+from ..model import CORES
+from ..plans import Comparison, Plan, Row, Suite
+from ..session import Session
+
+_EXPONENT_BITS = 256
+_TARGETS = {("Cortex-A9", 1024): 1.4, ("Cortex-A9", 2048): 1.6}
+
+
+def plan(session: Session) -> Iterator[Plan]:
+    title = f"mg_modexp with a {_EXPONENT_BITS}-bit exponent: modelled cycles"
+    for core, tools in session.modelled(*CORES):
+        table = Comparison(f"model-modexp-{core.llvm_cpu}", f"{title} on {core.name}", core)
+        sizes = session.sizes(1024, 2048)
+        for bits, program in session.programs(powers.SOURCE, tools, sizes, "openssl"):
+            work = powers.task(bits, _EXPONENT_BITS)
+            ours = {"": powers.ours(program, work)}
+            theirs = powers.theirs(session, program, work, "openssl")
+            table.rows.append(Row("mg_modexp", bits, ours, theirs, _TARGETS.get((core.name, bits))))
+        yield table
+
+
+SUITE = Suite("model-modexp", "mg_modexp and OpenSSL on ARM, in modelled cycles", plan)
