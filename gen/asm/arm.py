@@ -121,6 +121,12 @@ class Arm(Builder):
     def extract(self, high: Reg, low: Reg, shift: int) -> Reg:
         """The word that starts `shift` bits up in high:low."""
 
+    def field(self, source: Reg, offset: int, width: int) -> Reg:
+        """The `width` bits that start `offset` bits up."""
+        result = self.reg("field")
+        self.ubfx(result, source, offset, width)
+        return result
+
     # Pointers and loops
 
     def _point(self, to: Reg, base: Reg, offset: int, name: str) -> None:

@@ -96,6 +96,7 @@ class Armv7(Arm):
     argument_registers = ("r0", "r1", "r2", "r3", "r12")
 
     movw = Op("wr")
+    bic = Op("wrr")
     teq = Op("rr", writes="Z")
     bne = Op("-", "Z")
     umull = Op("wwrr")
@@ -109,6 +110,7 @@ class Armv7(Arm):
     vsub = _neon("vsub.i64", "wrr")
     vand = _neon("vand", "wrr")
     vbic = _neon("vbic.i32", "xr")
+    vbit = _neon("vbit", "xrr")
     vshl = _neon("vshl.i64", "wrr")
     vshr = _neon("vshr.u64", "wrr")
     vsra = _neon("vsra.u64", "xrr")
@@ -139,9 +141,13 @@ class Armv7(Arm):
         (self.mov if value < 256 else self.movw)(reg, value)
         return reg
 
-    def selector(self) -> Callable[[Reg, Reg], None]:
+    def borrow_mask(self) -> Reg:
         mask = self.constant("mask", 0)
         self.sbc(mask, mask, 0, note="all ones after a borrow")
+        return mask
+
+    def selector(self) -> Callable[[Reg, Reg], None]:
+        mask = self.borrow_mask()
 
         def select(x: Reg, y: Reg) -> None:
             self.eor(y, y, x)
@@ -159,6 +165,13 @@ class Armv7(Arm):
         result = self.reg("bits")
         self.lsr(result, low, shift)
         self.orr(result, result, Shifted(high, "lsl", 32 - shift))
+        return result
+
+    def field(self, source: Reg, offset: int, width: int) -> Reg:
+        if offset or width < 24:
+            return super().field(source, offset, width)
+        result = self.reg("field")
+        self.bic(result, source, (1 << 32) - (1 << width))  # this needs no turn in the shifter
         return result
 
     # NEON

@@ -77,7 +77,7 @@ class Words:
         terms = [name if step == 1 else f"{step}{name}" for name, step in steps.items() if step]
         if self.first + index or not terms:
             terms.append(str(self.first + index))
-        return "+".join(terms)
+        return "+".join(terms).replace("+-", "-")
 
     def _label(self, index: int) -> str:
         return f"{self.name}[{self._index(index)}]"

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from .ir import Code, Instruction, Label, Reg
 
@@ -61,33 +62,53 @@ def _predecessors(block: Sequence[Instruction]) -> Iterator[dict[int, bool]]:
         yield before
 
 
-def _reorder(block: Sequence[Instruction], policy: Policy) -> Iterator[Instruction]:
-    followers: list[list[tuple[int, bool]]] = [[] for _ in block]
+def _reorder(block: Sequence[Instruction], policy: Policy) -> list[Instruction]:
+    """Headings keep their places, so that each still stands above most of what it describes."""
+    ordered = [block[index] for index in _order(block, policy)]
+    for instruction, heading in zip(ordered, [item.heading for item in block], strict=True):
+        instruction.heading = heading
+    return ordered
+
+
+def _order(block: Sequence[Instruction], policy: Policy) -> Iterator[int]:
+    """Take what can start soonest; then the pattern's stream; then the earliest deadline."""
+    stems = [instruction.form.mnemonic.partition(".")[0] for instruction in block]
+    issue = [policy.issue.get(stem, 1) for stem in stems]
+    followers: list[list[tuple[int, int]]] = [[] for _ in block]
     waiting = []
     for index, before in enumerate(_predecessors(block)):
         waiting.append(len(before))
         for other, uses_result in before.items():
-            followers[other].append((index, uses_result))
+            delay = policy.latency.get(stems[other], 1) if uses_result else 0
+            followers[other].append((index, delay))
 
+    deadlines = _deadlines(issue, followers)
     ready = [index for index, count in enumerate(waiting) if not count]
     usable_at = [0] * len(block)
     now = turn = 0
     while ready:
         horizon = min(ready) + policy.lookahead
         wanted = policy.pattern[turn % len(policy.pattern)] if policy.pattern else None
-        start, _, chosen = min(
-            (max(now, usable_at[index]), block[index].stream != wanted, index)
+        start, _, _, chosen = min(
+            (max(now, usable_at[index]), block[index].stream != wanted, deadlines[index], index)
             for index in ready
             if index <= horizon
         )
-        yield block[chosen]
+        yield chosen
         ready.remove(chosen)
-        stem = block[chosen].form.mnemonic.partition(".")[0]
-        now = start + policy.issue.get(stem, 1)
+        now = start + issue[chosen]
         turn += 1
-        for index, uses_result in followers[chosen]:
-            if uses_result:
-                usable_at[index] = max(usable_at[index], start + policy.latency.get(stem, 1))
+        for index, delay in followers[chosen]:
+            usable_at[index] = max(usable_at[index], start + delay)
             waiting[index] -= 1
             if not waiting[index]:
                 ready.append(index)
+
+
+def _deadlines(issue: Sequence[int], followers: Sequence[Sequence[tuple[int, int]]]) -> list[int]:
+    """When each instruction must start, if none is to start later than it would with no stalls."""
+    deadlines = list(accumulate(issue, initial=0))
+    for index in reversed(range(len(issue))):
+        for follower, delay in followers[index]:
+            deadlines[index] = min(deadlines[index], deadlines[follower] - delay)
+    return deadlines

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..arm.ending import subtract_modulus
 from ..asm.armv7 import Armv7, half, high, lane, low
 from ..asm.ir import Reg, View
 from ..asm.memory import Words
 from .cascade import Strip, Window, load_columns, load_strip
+from .ending import subtract_modulus
 
 
 def wide(k: Armv7) -> None:

@@ -8,6 +8,7 @@ from ..arm.radix import Lanes, Sums
 from ..asm.armv7 import Armv7, half, high, lane, low
 from ..asm.ir import Reg, View
 from ..asm.memory import Words
+from . import ending
 
 
 class NeonLanes(Lanes[Armv7]):
@@ -68,6 +69,9 @@ class NeonLanes(Lanes[Armv7]):
             k.vbic(low(top), self.excess)
             k.vmovn(low(top), top)
             k.vst1(low(top), r, len(r) - 2)
+
+    def subtract_modulus(self, r: Words, t: Words, top: Reg, m: Words) -> None:
+        ending.subtract_modulus(self.k, r, t, top, m)
 
     def _choose(self, sums: Sequence[Sums], modulus: list[Reg], q: Words) -> None:
         """Two digits of q, each the one that makes its column a multiple of the radix."""

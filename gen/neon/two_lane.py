@@ -102,8 +102,7 @@ def _subtract_lanes(k: Armv7, r: Words, lanes: Words, m: Words) -> None:
             k.str_(d, result[j])
 
     k.say("r += m, if that borrowed")
-    mask = k.constant("mask", 0)
-    k.sbc(mask, mask, 0)
+    mask = k.borrow_mask()
     k.start_chain(subtracting=False)
     for run in k.chunks(len(r), 4, r, m):
         for j in run:

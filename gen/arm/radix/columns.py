@@ -15,6 +15,7 @@ from typing import Generic, NamedTuple, TypeVar
 from ...asm.arm import Arm
 from ...asm.ir import Reg
 from ...asm.memory import Words
+from .. import ending
 from .tiles import DIGITS, PAIRS, Tile, Walk
 
 A = TypeVar("A", bound=Arm)
@@ -62,6 +63,9 @@ class Lanes(ABC, Generic[A]):
         block of m as far as this block's sums reach. The next len(r) give digits of r. The top
         pair of r has no sums of its own, and its last digit is not masked.
         """
+
+    def subtract_modulus(self, r: Words, t: Words, top: Reg, m: Words) -> None:
+        ending.subtract_modulus(self.k, r, t, top, m)
 
 
 @dataclass(frozen=True)

@@ -45,9 +45,7 @@ def unpack(k: Arm, digits: Words, words: Words, width: int, shift: int) -> None:
             source, offset = k.extract(word(at + 1), word(at), offset), 0
         else:
             source = word(at)
-        result = k.reg("digit")
-        k.ubfx(result, source, offset, min(width, size - offset))
-        return result
+        return k.field(source, offset, min(width, size - offset))
 
     def run(first: int, stop: int, word: Callable[[int], Reg]) -> None:
         for i in range(first, stop, 2):
@@ -70,8 +68,10 @@ def pack(k: Arm, words: Words, digits: Words, width: int) -> Reg:
 
     def word(j: int, digit: Callable[[int], Reg]) -> Reg:
         lowest, offset = divmod(j * size, width)
-        result = k.reg("word")
-        k.lsr(result, digit(lowest), offset) if offset else k.mov(result, digit(lowest))
+        result = digit(lowest)
+        if offset:
+            result = k.reg("word")
+            k.lsr(result, digit(lowest), offset)
         for i in range(lowest + 1, min(-(-(j + 1) * size // width), len(digits))):
             k.orr(result, result, Shifted(digit(i), "lsl", i * width - j * size))
         return result

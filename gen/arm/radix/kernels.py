@@ -8,7 +8,6 @@ from functools import partial
 from ...asm.arm import Arm
 from ...asm.memory import Words
 from ...contract import MUL, SQR, Contract, Parameter
-from ..ending import subtract_modulus
 from .columns import A, Lanes, montgomery
 from .digits import Radix, pack, unpack
 
@@ -76,7 +75,7 @@ def on_words(k: A, lanes: type[Lanes[A]], operands: str) -> None:
     unpack(k, m, k.fork(modulus), radix.width, 0)
     result, t = a.named("t'"), q.sized(k.word).part(0, n).named("t")
     montgomery(machine, result, a, b[0] if b else None, m, q)
-    subtract_modulus(k, r, t, pack(k, t, result, radix.width), modulus)
+    machine.subtract_modulus(r, t, pack(k, t, result, radix.width), modulus)
 
 
 def _digits(k: Arm, name: str, radix: Radix) -> Words:
