@@ -25,8 +25,11 @@ class Avx512(X64):
 
     vmovdqa64 = Op("wr", needs=_F)
     vmovdqu64 = Op("wr", needs=_F)
+    vmovdqu32 = Op("wr", needs=_F)
     vmovq = Op("wr", needs=_F)
     vpextrq = Op("wrr", needs=_DQ)
+    vpinsrq = Op("wrrr", needs=_DQ)
+    vinserti32x4 = Op("wrrr", needs=_F)
     vpbroadcastq = Op("wr", needs=_F)
     vbroadcasti32x4 = Op("wr", needs=_F)
     vpmovzxbq = Op("wr", needs=_F)
@@ -39,6 +42,7 @@ class Avx512(X64):
     vpunpckhqdq = Op("wrr", needs=_F)
     vpaddq = Op("wrr", needs=_F)
     vpandq = Op("wrr", needs=_F)
+    vpandnq = Op("wrr", needs=_F)
     vporq = Op("wrr", needs=_F)
     vpsrlq = Op("wrr", needs=_F)
     vpsllvq = Op("wrr", needs=_F)
@@ -72,6 +76,16 @@ class Avx512(X64):
     def load(self, source: Mem) -> Reg:
         return self.zmm(source.label, self.vmovdqu64, source)
 
+    def lane(self, vector: Reg, index: int) -> Reg:
+        """One lane, in a new general register."""
+        reg = self.reg(vector.name)
+        if index == 1:
+            self.vpextrq(reg, xmm(vector), 1)
+        else:
+            moved = self.zmm(vector.name, self.valignq, vector, vector, index) if index else vector
+            self.vmovq(reg, xmm(moved))
+        return reg
+
     def vectors(self, name: str, count: int) -> Words:
         """Aligned scratch vectors, behind a pointer of their own."""
         return self.aligned_scratch(name, count, VECTOR_BYTES)
@@ -87,7 +101,7 @@ class Avx512(X64):
         """`destination`, with zeros in every element that `bits` leaves out."""
         return Masked(destination, self.mask(bits), zeroing=True)
 
-    def merged(self, destination: Reg, bits: int) -> Masked:
+    def merged(self, destination: Reg | Mem, bits: int) -> Masked:
         """`destination`, unchanged in every element that `bits` leaves out."""
         return Masked(destination, self.mask(bits))
 
@@ -96,10 +110,21 @@ class Avx512(X64):
         return self.zmm(name, self.vpbroadcastq, self.copy(name, value), note=name)
 
     def constant(self, name: str, values: Sequence[int]) -> Reg:
-        """Eight lanes or 32 halfwords, each below 256. Kernels have no data section to read."""
-        area = self.scratch(name, len(values) // 8)
-        for i, word in enumerate(area):
-            packed = int.from_bytes(bytes(values[8 * i : 8 * i + 8]), "little")
-            self.mov(word, self.copy(name, packed))
-        widen = self.vpmovzxbq if len(values) == LANES else self.vpmovzxbw
-        return self.zmm(name, widen, area.sized(len(values))[0], note=name)
+        """Eight lanes or 32 halfwords, each below 256.
+
+        Kernels have no data section, and a vector load would stall on words just put on the stack.
+        """
+        pairs = [self.reg(name, self.vector) for _ in range(0, len(values), 16)]
+        for i in range(len(values) // 8):
+            word = self.copy(name, int.from_bytes(bytes(values[8 * i : 8 * i + 8]), "little"))
+            if i % 2:
+                self.vpinsrq(xmm(pairs[i // 2]), xmm(pairs[i // 2]), word, 1)
+            else:
+                self.vmovq(xmm(pairs[i // 2]), word)
+        packed = pairs[0]
+        if len(values) == LANES:
+            self.vpmovzxbq(packed, xmm(packed), note=name)
+        else:
+            self.vinserti32x4(packed, packed, xmm(pairs[1]), 1)
+            self.vpmovzxbw(packed, View(packed, "ymm"), note=name)
+        return packed

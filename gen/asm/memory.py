@@ -59,10 +59,6 @@ class Words:
             raise IndexError(f"{self.name} has no {count} elements from {self.first + first}")
         return replace(self, first=self.first + first, count=count)
 
-    def span(self, first: int, size: int) -> Mem:
-        """`size` bytes from an element on."""
-        return replace(self.part(first, size // self.size)[0], size=size)
-
     def named(self, name: str) -> Words:
         """The same elements as an array of their own, for the comments' sake."""
         return replace(self, name=name, start=self.offset(0), first=0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -165,6 +166,16 @@ class X86(Builder):
         self.lea(reg, area[size - self.word], note=name)
         self.and_(reg, -size)
         return replace(self.array(name, reg, count, size), region=area.region)
+
+    @contextmanager
+    def counted_loop(self, count: Reg, step: tuple[Words, int]) -> Iterator[None]:
+        """Run the code inside `count` times, a public number above 0. It uses up a fork to step."""
+        (words, stride), left = step, self.copy("left", count)
+        label = Label(f"counted{len(self.code)}", len(self._loops))
+        self.code.append(label)
+        yield
+        self._point(words.pointer.reg, words.pointer.reg, stride * words.size, words.name)
+        self._count_down(Loop(label, 0, left))
 
     def _point(self, to: Reg, base: Reg, offset: int, name: str) -> None:
         if offset:

@@ -108,9 +108,11 @@ def table_of(shape):
 def select(kernel, draw):
     shape = shape_of(kernel.abi, kernel.bits)
     entries, table = table_of(shape)
-    index = [hash(draw()) % 32 for _ in range(8)][: shape.ways]  # a table is dear to send
+    seeds = [hash(draw()) for _ in range(9)]  # many to a case, as a table is dear to send
+    count = 2 << seeds.pop() % 5
+    index = [seed % count for seed in seeds[: shape.ways]]
     chosen = sum(entries[i] & lane for i, lane in zip(index, shape.lanes, strict=False))
-    return Case({"table": table, "index": pack(index)}, lambda r: r == chosen)
+    return Case({"table": table, "index": pack(index), "entries": count}, lambda r: r == chosen)
 
 
 for abi in WAYS:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from ...asm.avx512 import Avx512
+from copy import copy
+
+from ...asm.avx512 import LANES, Avx512
 from ...asm.ir import Reg
 from ...asm.x86 import Masked, dword
 from .radix import DIGIT_BITS, DIGIT_MASK, Layout
 
 
 class Carries:
-    """Normalises a number's vectors, lowest first. Nothing may be left over after the last.
+    """Normalises a number's vectors, lowest first.
 
     Moving each lane's top twelve bits up leaves it below 2B - 1, so that it carries at most 1. A
     lane above B - 1 generates that carry and a lane equal to it propagates one, exactly as the
@@ -24,6 +26,12 @@ class Carries:
         self.below = k.zero_vector("excess")
         self.ripples: dict[int, Reg] = {}
 
+    def another(self, carry_in: int) -> Carries:
+        """A start on another single number, with the same constants."""
+        other = copy(self)
+        other.ripples = {0: self.k.copy("ripple", carry_in)}
+        return other
+
     def normalised(self, x: Reg) -> Reg:
         k, layout = self.k, self.layout
         excess = k.zmm("excess", k.vpsrlq, x, DIGIT_BITS)
@@ -37,6 +45,12 @@ class Carries:
         k.vpaddq(Masked(x, self._receivers(full, over)), x, self.one)
         k.vpandq(x, x, self.largest)
         return x
+
+    def left_over(self) -> Reg:
+        """What a single number's last vector carried out."""
+        carry = self.k.lane(self.below, LANES - 1)
+        self.k.add(carry, self.ripples[0])
+        return carry
 
     def _receivers(self, full_mask: Reg, over_mask: Reg) -> Reg:
         """The lanes that a carry reaches: the carries in the binary sum full + over."""
@@ -56,7 +70,7 @@ class Carries:
     def _sum(self, way: int, full: Reg, over: Reg) -> Reg:
         """One number's bits of full + over. The other number's lanes just pass its carries on."""
         k, ways = self.k, self.layout.ways
-        own = sum(1 << lane for lane in range(way, 8, ways))
+        own = sum(1 << lane for lane in range(way, LANES, ways))
         total = k.copy("sum", full)
         if ways > 1:
             k.or_(total, 0xFF ^ own)
@@ -66,7 +80,7 @@ class Carries:
         if way in self.ripples:
             k.add(total, self.ripples[way])
         self.ripples[way] = k.copy("ripple", total)
-        k.shr(self.ripples[way], 8, note="the carry into the next vector")
+        k.shr(self.ripples[way], LANES, note="the carry into the next vector")
         if ways > 1:
             k.and_(total, own)
         return total

@@ -7,6 +7,7 @@ permutation and one shift then convert eight digits, which are 26 halfwords.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ...asm.avx512 import LANES, VECTOR_BYTES, Avx512
 from ...asm.ir import Reg
@@ -15,7 +16,7 @@ from ...asm.x86 import Masked
 from .radix import DIGIT_BITS, DIGIT_MASK, Layout
 
 _HALFWORDS = 32
-_PACKED_BYTES = DIGIT_BITS * LANES // 8
+_PACKED_DWORDS = DIGIT_BITS * LANES // 32
 _Pattern = tuple[int | None, ...]
 """For each halfword of a result, the one that it comes from, or None for zero."""
 
@@ -39,21 +40,23 @@ class Converter:
             first = min(max(starts[0], 0), len(halfwords) - _HALFWORDS)
             wanted = (start + i for start in starts for i in range(4))
             pattern = tuple(h - first if 0 <= h < len(halfwords) else None for h in wanted)
-            source = k.zmm(x.name, k.vmovdqu64, halfwords.span(first, VECTOR_BYTES), note=x.name)
+            source = k.zmm(
+                x.name, k.vmovdqu64, replace(halfwords[first], size=VECTOR_BYTES), note=x.name
+            )
             digits = self._permuted(source, pattern)
             k.vpsrlvq(digits, digits, self._offsets(shift), note=f"digits from {LANES * v} on")
             yield digits
 
-    def words(self, name: str, vectors: Iterable[Reg], count: int) -> Words:
-        """Pack `count` vectors of digits into new scratch words, with zeros above them."""
-        k = self.k
-        packed = k.scratch(name, _PACKED_BYTES * (count - 1) + VECTOR_BYTES, 1)
-        for v, digits in enumerate(vectors):
+    def store(self, r: Words, vectors: Iterable[Reg]) -> None:
+        """Pack vectors of digits into r, which must be long enough for their value."""
+        k, dwords = self.k, r.sized(4)
+        for first, digits in zip(range(0, len(dwords), _PACKED_DWORDS), vectors, strict=False):
             k.vpsllvq(digits, digits, self._offsets(0))
             even, odd = (self._permuted(digits, _packing(parity)) for parity in (0, 1))
             k.vporq(even, even, odd)
-            k.vmovdqu64(packed.span(_PACKED_BYTES * v, VECTOR_BYTES), even, note=name)
-        return packed.sized(8)
+            place, room = replace(dwords[first], size=VECTOR_BYTES), len(dwords) - first
+            inside = place if 4 * room >= VECTOR_BYTES else k.merged(place, (1 << room) - 1)
+            k.vmovdqu32(inside, even, note=f"{r.name} from bit {32 * first} on")
 
     def _offsets(self, shift: int) -> Reg:
         if shift % 16 not in self._shifts:
@@ -96,8 +99,5 @@ def split(k: Avx512) -> None:
 def join(k: Avx512) -> None:
     layout = Layout.of(k.bits, 1)
     r, a = k.array_argument("r", k.bits // 64 + 1), layout.argument(k, "a")
-    packed = Converter(k).words("packed", map(k.load, a), layout.vectors)
-    for run in k.chunks(len(r), LANES, r, packed := k.fork(packed)):
-        for j in run:
-            k.mov(r[j], k.copy("word", packed[j]))
+    Converter(k).store(r, map(k.load, a))
     k.vzeroupper()

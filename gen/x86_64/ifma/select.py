@@ -16,16 +16,18 @@ def select(k: Avx512, ways: int) -> None:
     r, table = layout.argument(k, "r"), layout.argument(k, "table", ENTRIES)
     spread = {1: k.vpbroadcastq, 2: k.vbroadcasti32x4, 8: k.vmovdqu64}[ways]
     index = k.zmm("index", spread, k.array_argument("index", 1, 8 * ways)[0])
+    entries = k.argument("entries")
     one = k.repeated("1", 1)
     for run in k.chunks(layout.vectors, _RUN, r, table):
         chosen = [k.zero_vector("r") for _ in run]
         candidate = k.zero_vector("candidate")
-        for entry in k.repeat(ENTRIES, (table, layout.vectors), loop=True):
+        entry = k.fork(table.part(run.start, len(run))).named("entry")
+        with k.counted_loop(entries, (entry, layout.vectors)):
             wanted = k.reg("wanted", k.masks)
             k.vpcmpeqq(wanted, index, candidate)
             k.vpaddq(candidate, candidate, one)
-            for vector, v in zip(chosen, run, strict=True):
-                k.vmovdqa64(Masked(vector, wanted), k.load(table[entry * layout.vectors + v]))
+            for vector, source in zip(chosen, entry, strict=True):
+                k.vmovdqa64(Masked(vector, wanted), k.load(source))
         for vector, v in zip(chosen, run, strict=True):
             k.vmovdqu64(r[v], vector)
     k.vzeroupper()

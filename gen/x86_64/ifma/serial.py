@@ -6,17 +6,17 @@ general registers, on its own copy of the lowest digit, while the vectors work b
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from ...asm.avx512 import Avx512, xmm
+from ...asm.avx512 import Avx512
 from ...asm.ir import Mem, Reg
-from ..ending import subtract_modulus
+from ...asm.x86 import Masked, dword
 from .carry import Carries
 from .convert import Converter
 from .radix import DIGIT_BITS, DIGIT_MASK, Layout, Shelf
 
 _SPARE_BITS = 64 - DIGIT_BITS
-_HELD = 22
+_HELD = 20
 """Registers for the sum and the operands. The rest hold constants and products in flight."""
 
 
@@ -47,11 +47,31 @@ def montgomery(k: Avx512, squaring: bool) -> None:
         total.step(b_digits[i], b_digits[i + 1])
     total.step(b_digits[layout.digits - 1], None)
 
-    k.say("carry, and convert to words")
-    vectors = map(Carries(k, layout).normalised, total.vectors())
-    t = Converter(k).words("t", vectors, count)
+    Converter(k).store(r, _below_modulus(k, layout, total, m_digits))
     k.vzeroupper()
-    subtract_modulus(k, r, t.part(0, words), t[words], m, almost=False)
+
+
+def _below_modulus(k: Avx512, layout: Layout, total: _Sum, m: Shelf) -> Iterator[Reg]:
+    """The digits of t - m, or of t if that is negative. Both are normalised side by side."""
+    k.say("carry t and t - m, which is t + 1 + the complement of m")
+    t, count = total.finished(), layout.vectors
+    difference = Shelf(k, "t - m", count, _HELD - count - m.held)
+    carries = Carries(k, layout)
+    borrows = carries.another(carry_in=1)
+    for v in range(count):
+        column, other = t.get(v), k.zmm("t - m", k.vpandnq, m.get(v), carries.largest)
+        k.vpaddq(other, other, column)
+        difference.put(v, borrows.normalised(other))
+        t.put(v, carries.normalised(column))
+
+    k.say("r = t - m if that carried out, and t if not, in words")
+    carry, subtract = borrows.left_over(), k.reg("subtract", k.masks)
+    k.neg(carry)
+    k.kmovw(subtract, dword(carry))
+    for v in range(count):
+        digits = t.get(v)
+        k.vmovdqa64(Masked(digits, subtract), difference.get(v))
+        yield digits
 
 
 def _shelve(k: Avx512, name: str, vectors: Iterable[Reg], count: int, held: bool) -> Shelf:
@@ -77,7 +97,7 @@ class _Sum:
             column = k.zero_vector("t")
             k.vpmadd52luq(column, y, a.get(v))
             self.t.put(v, column)
-        self.lowest = self._lane(self.t.get(0), 0)
+        self.lowest = k.lane(self.t.get(0), 0)
 
     def step(self, digit: Mem, following: Mem | None) -> None:
         """t = (t + q*m) / B + the high halves of a*digit + the low halves of a*following."""
@@ -88,7 +108,7 @@ class _Sum:
         k.and_(q, self.digit_mask, note="q")
         qs = k.zmm("q", k.vpbroadcastq, q)
         ys = [k.zmm("b", k.vpbroadcastq, word) for word in (digit, following) if word]
-        second = self._lane(self.t.get(0), 1)
+        second = k.lane(self.t.get(0), 1)
 
         below: tuple[Reg, Reg] | None = None
         for v in range(self.count):
@@ -96,7 +116,7 @@ class _Sum:
             for multiply, y in zip((k.vpmadd52huq, k.vpmadd52luq), ys, strict=False):
                 multiply(upper, y, a)
             if v == 0:
-                k.add(second, self._lane(upper, 0))
+                k.add(second, k.lane(upper, 0))
                 self._advance_lowest(q, second)
             m, column = self.m.get(v), self.t.get(v)
             k.vpmadd52luq(column, qs, m)
@@ -107,10 +127,11 @@ class _Sum:
         assert below
         self._shift(self.count - 1, self.zero, *below)
 
-    def vectors(self) -> Iterable[Reg]:
-        k = self.k
-        k.vpbroadcastq(k.merged(self.t.get(0), 1), self.lowest, note="the lowest digit")
-        return map(self.t.get, range(self.count))
+    def finished(self) -> Shelf:
+        column = self.t.get(0)
+        self.k.vpbroadcastq(self.k.merged(column, 1), self.lowest, note="the lowest digit")
+        self.t.put(0, column)
+        return self.t
 
     def _shift(self, v: int, above: Reg, column: Reg, upper: Reg) -> None:
         self.k.valignq(column, above, column, 1)
@@ -131,17 +152,9 @@ class _Sum:
         k.add(high, second)
         k.add(self.lowest, high, note="the next lowest digit")
 
-    def _lane(self, vector: Reg, lane: int) -> Reg:
-        reg = self.k.reg("digit")
-        if lane:
-            self.k.vpextrq(reg, xmm(vector), lane)
-        else:
-            self.k.vmovq(reg, xmm(vector))
-        return reg
-
     def _scaled(self, vector: Reg, lane: int) -> Mem:
         """A digit at the top of a word, so that a 64-bit product splits where a 52-bit one does."""
-        digit, slot = self._lane(vector, lane), self.k.slot(f"m[{lane}] * 2^{_SPARE_BITS}")
+        digit, slot = self.k.lane(vector, lane), self.k.slot(f"m[{lane}] * 2^{_SPARE_BITS}")
         self.k.shl(digit, _SPARE_BITS)
         self.k.mov(slot, digit)
         return slot
