@@ -14,7 +14,7 @@ A function takes the size in bits and a kind of core from `CORES`, or "" for any
 prefers the higher speed, never picks one below 1, and weighs speeds to fill a batch's lanes.
 """
 
-CORES = {"armv7": ("slow_neon",), "aarch64": ("slow_multiplier",)}
+CORES = {"aarch64": ("slow_multiplier",)}
 """The kinds of core that runtime/cpu.c tells apart, by target."""
 
 Length = Callable[[int], int]

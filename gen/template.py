@@ -42,6 +42,8 @@ class Template:
 
     def policy(self, method: Method[Any]) -> Policy:
         table = self.tables.get(method.name, {})
+        if not method.streams and any(m.streams for m in METHODS if m.name == method.name):
+            return Policy()  # the order is meant for its namesake on another target
         pattern = tuple(table.get("pattern", ()))
         lookahead = table.get("lookahead", 32 if pattern else 0)
         return Policy(lookahead, pattern, *(self.tables.get(key, {}) for key in _TIMINGS))

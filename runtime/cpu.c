@@ -102,10 +102,13 @@ static uint32_t detect_features(void)
 static uint32_t core_kind(uint64_t midr)
 {
     switch (midr & 0xff00fff0) { /* implementer and part */
+    case 0x4100d030:             /* Cortex-A53 */
+    case 0x4100d050:             /* Cortex-A55 */
     case 0x4100d070:             /* Cortex-A57 */
     case 0x4100d080:             /* Cortex-A72 */
     case 0x4100d0b0:             /* Cortex-A76 */
     case 0x4100d0c0:             /* Neoverse N1 */
+    case 0x4100d460:             /* Cortex-A510 */
         return MG_CORE_SLOW_MULTIPLIER;
     default:
         return 0;

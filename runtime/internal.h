@@ -31,8 +31,7 @@ enum {
     MG_CPU_NEON = 1 << 15,
     MG_CPU_ASIMD = 1 << 16,
 
-    MG_CORE_SLOW_MULTIPLIER = 1 << 24, /* AArch64: a 64-bit product blocks the multiplier */
-    MG_CORE_SLOW_NEON = 1 << 25        /* ARMv7: NEON multiplies no faster than umaal */
+    MG_CORE_SLOW_MULTIPLIER = 1 << 24 /* AArch64: a 64-bit product blocks the multiplier */
 };
 
 INTERNAL uint32_t cpu_features(void);

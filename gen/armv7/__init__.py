@@ -30,6 +30,7 @@ METHODS = (
         about="Word-by-word Montgomery multiplication with umaal. The whole product comes first, "
         "so a squaring needs only half of it. Product and reduction both run in strips of four "
         "words, with the running sum in registers. On Cortex-M this file assembles as Thumb-2.",
+        speed=2.3,
         guard="defined(__ELF__) && defined(__ARM_FEATURE_DSP)",
     ),
 )

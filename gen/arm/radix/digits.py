@@ -21,12 +21,14 @@ class Radix:
 
     @staticmethod
     def of(bits: int) -> Radix:
-        """The widest digits for which a column's 2*count products and its carry fit 64 bits."""
-        for width in range(29, 0, -1):
-            count = -(-(bits + 2) // (2 * width)) * 2
-            if 2 * count * (2**width - 1) ** 2 + 2 ** (64 - width) < 2**64:
-                return Radix(width, count)
-        raise ValueError(f"no radix is short enough for {bits} bits")
+        """The widest digits for which a column's 2*count products fit 64 bits.
+
+        Each falls short of 2^(2*width) by almost 2^(width+1), which leaves room for the carry.
+        """
+        width = 29
+        while width << (63 - 2 * width) < bits + 2:
+            width -= 1
+        return Radix(width, -(-(bits + 2) // (2 * width)) * 2)
 
 
 def unpack(k: Arm, digits: Words, words: Words, width: int, shift: int) -> None:

@@ -8,6 +8,8 @@ from functools import partial
 from ...asm.arm import Arm
 from ...asm.memory import Words
 from ...contract import MUL, SQR, Contract, Parameter
+from ...engine import Engine, Speed
+from ...targets import Target
 from .columns import A, Lanes, montgomery
 from .digits import Radix, pack, unpack
 
@@ -40,6 +42,22 @@ def _contract(op: str, operands: str, product: str) -> Contract:
 
 DIGIT_MUL = _contract("amm", "ab", "a*b")
 DIGIT_SQR = _contract("asqr", "a", "a^2")
+
+
+def engine(target: Target, speed: Speed) -> Engine:
+    """Exponentiation in digits. Elements are padded to 64 bytes, which the table scan likes."""
+
+    def element(bits: int) -> int:
+        return -(-Radix.of(bits).count // 16) * 16 * 32 // target.word_bits
+
+    return Engine(
+        "radix",
+        {contract.op: contract for contract in (DIGIT_MUL, DIGIT_SQR)},
+        speed,
+        element,
+        constants=lambda bits: bits // target.word_bits,
+        state=element,
+    )
 
 
 def kernels(lanes: type[Lanes[A]]) -> dict[Contract, Callable[[A], None]]:
