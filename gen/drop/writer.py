@@ -17,7 +17,8 @@ MANIFEST = "manifest.json"
 
 
 def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+    """Blind to line ends, which git may convert."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def check_folder(folder: Path) -> None:
@@ -45,8 +46,8 @@ def write(folder: Path, files: Mapping[str, str]) -> list[str]:
         folder.mkdir(parents=True, exist_ok=True)
         with _uninterrupted(), tempfile.TemporaryDirectory(prefix=".montgen-", dir=folder) as stage:
             _swap(folder, Path(stage), files, stale)
-        for name in stale:
-            _prune(folder, name)
+            for name in stale:
+                _prune(folder, name)
     return [
         f"{name} is stale but was edited, so it is kept" for name in left_over if name not in stale
     ]
@@ -71,8 +72,11 @@ def _swap(folder: Path, stage: Path, files: Mapping[str, str], stale: list[str])
 def _earlier_files(folder: Path) -> dict[str, str]:
     """What the drop already in the folder says that it wrote, with each file's digest."""
     try:
-        listed = json.loads((folder / MANIFEST).read_bytes())["files"].items()
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        listed = manifest["files"].items()
     except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
+        return {}
+    if "kernels" not in manifest:  # some other program's manifest.json
         return {}
     root = folder.resolve()
     ours = {name: sha for name, sha in listed if root in (folder / name).resolve().parents}
