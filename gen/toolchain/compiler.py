@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import shlex
 import subprocess
+import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from .machine import TIMEOUT, Machine, host_target, local
-from .programs import require
+from .programs import MissingTool, llvm, require
 
 TRIPLES = {
     "x86_64": "x86_64-linux-gnu",
@@ -69,6 +71,15 @@ class Toolchain:
 def find(target: str, needs: Iterable[str] = (), machine: Machine | None = None) -> Toolchain:
     """The tools for a target, or MissingTool. Callers check `features` against their `needs`."""
     return Toolchain(target, (_gnu(target, "gcc", "gcc"),), machine or local(target, needs))
+
+
+def assembler(target: str) -> tuple[str, ...]:
+    """A command that turns the target's .S files into ELF objects, on any system."""
+    if sys.platform == "linux":
+        with suppress(MissingTool):
+            return (_gnu(target, "gcc", "gcc"),)
+    architecture = ["-march=armv7-a"] if target == "armv7" else []
+    return llvm("clang"), f"--target={TRIPLES[target]}", *architecture
 
 
 def _gnu(target: str, name: str, package: str) -> str:
