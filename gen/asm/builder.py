@@ -15,6 +15,8 @@ from .memory import CALLER, Pointer, Words
 
 Setting = int | str
 
+_INDICES = "ijkuvwxyz"
+
 
 class Emit(Protocol):
     def __call__(self, *operands: Operand | int, note: object = "") -> None: ...
@@ -163,12 +165,12 @@ class Builder(ABC):
         if count < 1:
             raise ValueError("a loop runs at least once")
         depth = len(self._loops)
-        index = "ijkl"[depth]
+        index = _INDICES[depth]
         label = Label(f"{index}{len(self.code)}", depth)
         strides = {words.pointer: step * words.size for words, step in steps}
         if self._stack in strides:
             raise ValueError("the stack pointer stays put: fork the array first")
-        slope = f" {'+-'[growth < 0]} {abs(growth) if abs(growth) > 1 else ''}{'ijk'[depth - 1]}"
+        slope = f" {'+-'[growth < 0]} {abs(growth) if abs(growth) > 1 else ''}{_INDICES[depth - 1]}"
         self.say(f"for {index} = 0 .. {count - 1}{slope * varies}")
         outer = self._loops[-1] if varies else None
         self._loops.append(Loop(label, count, self._start_count(index, count, outer, growth)))
@@ -183,7 +185,7 @@ class Builder(ABC):
             pointer.ahead = entry[pointer] + count * stride
             del pointer.strides[index]
             if varies:
-                outer_index = "ijk"[depth - 1]
+                outer_index = _INDICES[depth - 1]
                 pointer.strides[outer_index] = pointer.strides.get(outer_index, 0) + growth * stride
         self._count_down(self._loops.pop())
 

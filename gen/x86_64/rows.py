@@ -206,5 +206,8 @@ class Adx(Scalar):
                 k.adox(column, half)
                 k.mov(place, column)
         if carry:
-            k.adcx(carry, self.nothing, note="the last CF")
-            k.adox(carry, self.nothing, note="the last OF")
+            self.add_flags(carry)
+
+    def add_flags(self, word: Reg) -> None:
+        self.k.adcx(word, self.nothing, note="the last CF")
+        self.k.adox(word, self.nothing, note="the last OF")

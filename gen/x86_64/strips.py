@@ -74,9 +74,9 @@ def _square(rows: Multiplier, t: Words, a: Words) -> None:
     if not cleared:
         rows.store(t[0], rows.zero("zero"))
     for i in k.repeat(before_last, (a, width), (t, 2 * width)):
-        _square_strip(rows, t, a, i * width, cleared or i > 0)
+        _square_strip(rows, t, a, i * width, cleared or i > 0, growth=-cleared)
     for first in range(before_last * width, n, width):
-        _square_strip(rows, t, a, first, first > 0)
+        _square_strip(rows, t, a, first, first > 0, growth=0)
     rows.store(t[2 * n - 1], rows.zero("zero"))
 
     k.say(f"{t.name} = 2{t.name} + the squares of {a.name}'s words")
@@ -90,8 +90,13 @@ def _square(rows: Multiplier, t: Words, a: Words) -> None:
         rows.double_and_add_squares(t.part(2 * (n - rest)), a.part(n - rest), carry)
 
 
-def _square_strip(rows: Multiplier, t: Words, a: Words, first: int, adding: bool) -> None:
-    """Add the products of each word in the strip at `first` with every later word of a."""
+def _square_strip(
+    rows: Multiplier, t: Words, a: Words, first: int, adding: bool, growth: int
+) -> None:
+    """Add the products of each word in the strip at `first` with every later word of a.
+
+    `growth` is -1 inside a loop over strips, where each has a block less to sweep than the last.
+    """
     k, width = rows.k, rows.width
     x = _strip(rows, a, range(first, min(first + width, len(a))))
     y, t = a.part(first), t.part(2 * first)
@@ -104,7 +109,7 @@ def _square_strip(rows: Multiplier, t: Words, a: Words, first: int, adding: bool
     if k.looped and blocks:
         window = _widen(rows, window, width)
         y, t = k.fork(y, width), k.fork(t, width)
-    for j in k.repeat(blocks, (y, width), (t, width), growth=-1):
+    for j in k.repeat(blocks, (y, width), (t, width), growth=growth):
         window = _rows(rows, window, x, y, t, adding, range(width * (j + 1), width * (j + 2)))
     window = _rows(rows, window, x, y, t, adding, range(width * (blocks + 1), len(y)))
     _store(rows, t.part(len(y)), window)
