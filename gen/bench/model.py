@@ -30,6 +30,8 @@ _PIECE = 500
 
 _MULTIPLY = re.compile(r"(v?m(ul|l[as])l?|[su]m(ul|l[as])l2?|umaal|umulh|umaddl|m(add|sub|neg))\b")
 _REGISTER_LIST = re.compile(r"(v?)(ldm|stm|pop|push)\S* (?:(\w+)!?, )?\{(.*)\}")
+_AGAINST_ZERO = re.compile(r"(vceq\.i\d+ \w+, )(\w+), #0")
+"""The A9 model cannot time this form, so the one with two registers stands in."""
 
 Piece = tuple[Block, ...]
 
@@ -79,7 +81,7 @@ class Core:
             if self.target == "aarch64":
                 source += lines
                 continue
-            for line in without_it_blocks(lines):
+            for line in without_it_blocks(_AGAINST_ZERO.sub(r"\1\2, \2", x) for x in lines):
                 # Only Thumb can load a pair of any two registers.
                 parts = split_list(line)
                 source += [".thumb" if thumb or parts != [line] else ".arm", *parts]
