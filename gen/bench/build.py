@@ -28,9 +28,9 @@ class Drop:
     kernels: tuple[Kernel, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Program:
-    """The timer, linked with one file of harness/bench."""
+    """The timer, linked with one file of harness/bench. Jobs of one program are timed together."""
 
     source: str
     drop: Drop

@@ -30,8 +30,11 @@ _PIECE = 500
 
 _MULTIPLY = re.compile(r"(v?m(ul|l[as])l?|[su]m(ul|l[as])l2?|umaal|umulh|umaddl|m(add|sub|neg))\b")
 _REGISTER_LIST = re.compile(r"(v?)(ldm|stm|pop|push)\S* (?:(\w+)!?, )?\{(.*)\}")
-_AGAINST_ZERO = re.compile(r"(vceq\.i\d+ \w+, )(\w+), #0")
-"""The A9 model cannot time this form, so the one with two registers stands in."""
+_STAND_INS = (
+    (r"^(vc(?:eq|g[et]|l[et])\.\w+ \w+, (\w+)), #0$", r"\1, \2"),
+    (r"^mrc p15, #0, (\w+),.*", r"mov \1, #0"),
+    (r"^dmb .*", "mov r0, r0"),
+)
 
 Piece = tuple[Block, ...]
 
@@ -81,7 +84,7 @@ class Core:
             if self.target == "aarch64":
                 source += lines
                 continue
-            for line in without_it_blocks(_AGAINST_ZERO.sub(r"\1\2, \2", x) for x in lines):
+            for line in map(stand_in, without_it_blocks(lines)):
                 # Only Thumb can load a pair of any two registers.
                 parts = split_list(line)
                 source += [".thumb" if thumb or parts != [line] else ".arm", *parts]
@@ -168,3 +171,10 @@ def without_it_blocks(instructions: Iterable[str]) -> Iterator[str]:
             yield re.sub(r"^(\w+)\w\w\b", r"\1", instruction)
         else:
             yield instruction
+
+
+def stand_in(instruction: str) -> str:
+    """Nor a few that only C has: a vector test for zero, the thread pointer and a barrier."""
+    for pattern, replacement in _STAND_INS:
+        instruction = re.sub(pattern, replacement, instruction)
+    return instruction

@@ -17,6 +17,7 @@ typedef struct {
     const mg_word *e[MAX_LANES];
     const mg_word *m[MAX_LANES];
     const mg_ctx *ctx[MAX_LANES];
+    mg_ctx *contexts;
     void *scratch;
 } batch_state;
 
@@ -35,20 +36,29 @@ static batch_state *split_lanes(bench_job *job)
 }
 
 /* The variant is a method, or `auto` for the choice of mg_init. */
+static int init_lanes(const bench_job *job)
+{
+    batch_state *s = job->state;
+    int automatic = strcmp(job->variant, "auto") == 0;
+    int status = MG_OK;
+    for (size_t i = 0; i < s->lanes && status == MG_OK; i++) {
+        mg_ctx *ctx = &s->contexts[i];
+        status = automatic ? mg_init(ctx, s->m[i], s->words)
+                           : mg_init_with(ctx, s->m[i], s->words, job->variant);
+        s->ctx[i] = ctx;
+    }
+    return status;
+}
+
 static const char *prepare_batch(bench_job *job)
 {
     batch_state *s = split_lanes(job);
-    int automatic = strcmp(job->variant, "auto") == 0;
-    for (size_t i = 0; i < s->lanes; i++) {
-        mg_ctx *ctx = bench_allocate(sizeof *ctx);
-        int status = automatic ? mg_init(ctx, s->m[i], s->words)
-                               : mg_init_with(ctx, s->m[i], s->words, job->variant);
-        if (status == MG_ERR_METHOD)
-            return "the library does not offer it at this size on this CPU";
-        bench_require(status == MG_OK, "mg_init");
-        s->ctx[i] = ctx;
-        job->label = mg_method(ctx);
-    }
+    s->contexts = bench_allocate(s->lanes * sizeof *s->contexts);
+    int status = init_lanes(job);
+    if (status == MG_ERR_METHOD)
+        return "the library does not offer it at this size on this CPU";
+    bench_require(status == MG_OK, "mg_init");
+    job->label = mg_method(s->ctx[0]);
     return NULL;
 }
 
@@ -59,6 +69,15 @@ static void run_batch(bench_job *job, size_t steps)
     while (steps--) {
         int status = mg_modexp_batch(s->lanes, s->x, a, s->e, s->words * BENCH_WORD_BITS, s->ctx);
         bench_require(status == MG_OK, "mg_modexp_batch");
+    }
+}
+
+/* As if every modulus were new, which is what crypto_mb takes it to be. */
+static void run_fresh_batch(bench_job *job, size_t steps)
+{
+    while (steps--) {
+        (void)init_lanes(job);
+        run_batch(job, 1);
     }
 }
 
@@ -91,6 +110,7 @@ static void run_crypto_mb(bench_job *job, size_t steps)
 
 const bench_contender bench_suite[] = {
     {"batch", prepare_batch, run_batch, NULL},
+    {"fresh-batch", prepare_batch, run_fresh_batch, NULL},
 #ifdef HAVE_IPP
     {"crypto_mb", prepare_crypto_mb, run_crypto_mb, NULL},
 #endif

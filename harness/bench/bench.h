@@ -47,9 +47,15 @@ typedef struct {
 } bench_symbol;
 extern const bench_symbol bench_symbols[];
 
-/* Zeroed, aligned to a cache line, and never freed. */
+/* Zeroed, and aligned to a cache line. */
 void *bench_allocate(size_t bytes);
-/* Ends the program unless the condition holds. */
-void bench_require(int condition, const char *what);
+
+_Noreturn void bench_fail(const char *what);
+
+static inline void bench_require(int condition, const char *what)
+{
+    if (!condition)
+        bench_fail(what);
+}
 
 #endif

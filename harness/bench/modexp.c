@@ -141,10 +141,10 @@ static const char *prepare_ipp(bench_job *job)
     int bits = (int)(job->operand[2].words * BENCH_WORD_BITS);
     int ebits = (int)(job->operand[1].words * BENCH_WORD_BITS);
     int bytes = 0;
-    IPP_CALL(ippsRSA_GetSizePrivateKeyType1(bits, ebits, &bytes));
+    IPP_CHECKED(ippsRSA_GetSizePrivateKeyType1(bits, ebits, &bytes));
     IppsRSAPrivateKeyState *key = bench_allocate((size_t)bytes);
-    IPP_CALL(ippsRSA_InitPrivateKeyType1(bits, ebits, key, bytes));
-    IPP_CALL(
+    IPP_CHECKED(ippsRSA_InitPrivateKeyType1(bits, ebits, key, bytes));
+    IPP_CHECKED(
         ippsRSA_SetPrivateKeyType1(ipp_number(job->operand[2]), ipp_number(job->operand[1]), key));
     return ipp_prepare(job, key);
 }

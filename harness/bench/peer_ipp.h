@@ -13,16 +13,16 @@ typedef struct {
     Ipp8u *scratch;
 } ipp_state;
 
-#define IPP_CALL(call) bench_require((call) == ippStsNoErr, #call)
+#define IPP_CHECKED(call) bench_require((call) == ippStsNoErr, #call)
 
 static inline IppsBigNumState *ipp_number(bench_number x)
 {
     int length = (int)(x.words * sizeof *x.word / sizeof(Ipp32u));
     int bytes = 0;
-    IPP_CALL(ippsBigNumGetSize(length, &bytes));
+    IPP_CHECKED(ippsBigNumGetSize(length, &bytes));
     IppsBigNumState *number = bench_allocate((size_t)bytes);
-    IPP_CALL(ippsBigNumInit(length, number));
-    IPP_CALL(ippsSet_BN(IppsBigNumPOS, length, (const Ipp32u *)x.word, number));
+    IPP_CHECKED(ippsBigNumInit(length, number));
+    IPP_CHECKED(ippsSet_BN(IppsBigNumPOS, length, (const Ipp32u *)x.word, number));
     return number;
 }
 
@@ -30,7 +30,7 @@ static inline const char *ipp_prepare(bench_job *job, IppsRSAPrivateKeyState *ke
 {
     ipp_state *s = job->state = bench_allocate(sizeof *s);
     int bytes = 0;
-    IPP_CALL(ippsRSA_GetBufferSizePrivateKey(&bytes, key));
+    IPP_CHECKED(ippsRSA_GetBufferSizePrivateKey(&bytes, key));
     s->key = key;
     s->scratch = bench_allocate((size_t)bytes);
     s->x[0] = ipp_number(job->operand[0]);
@@ -43,7 +43,7 @@ static inline void ipp_run(bench_job *job, size_t steps)
     ipp_state *s = job->state;
     while (steps--) {
         IppsBigNumState *result = s->x[1];
-        IPP_CALL(ippsRSA_Decrypt(s->x[0], result, s->key, s->scratch));
+        IPP_CHECKED(ippsRSA_Decrypt(s->x[0], result, s->key, s->scratch));
         s->x[1] = s->x[0];
         s->x[0] = result;
     }
@@ -54,7 +54,7 @@ static inline void ipp_collect(bench_job *job)
     const ipp_state *s = job->state;
     IppsBigNumSGN sign = IppsBigNumPOS;
     int length = 0;
-    IPP_CALL(ippsGet_BN(&sign, &length, (Ipp32u *)job->operand[0].word, s->x[0]));
+    IPP_CHECKED(ippsGet_BN(&sign, &length, (Ipp32u *)job->operand[0].word, s->x[0]));
 }
 
 #endif

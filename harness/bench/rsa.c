@@ -82,10 +82,10 @@ static const char *prepare_ipp(bench_job *job)
     const bench_number *x = job->operand;
     int bits = (int)(x[P].words * BENCH_WORD_BITS);
     int bytes = 0;
-    IPP_CALL(ippsRSA_GetSizePrivateKeyType2(bits, bits, &bytes));
+    IPP_CHECKED(ippsRSA_GetSizePrivateKeyType2(bits, bits, &bytes));
     IppsRSAPrivateKeyState *key = bench_allocate((size_t)bytes);
-    IPP_CALL(ippsRSA_InitPrivateKeyType2(bits, bits, key, bytes));
-    IPP_CALL(ippsRSA_SetPrivateKeyType2(ipp_number(x[P]), ipp_number(x[Q]), ipp_number(x[DP]),
+    IPP_CHECKED(ippsRSA_InitPrivateKeyType2(bits, bits, key, bytes));
+    IPP_CHECKED(ippsRSA_SetPrivateKeyType2(ipp_number(x[P]), ipp_number(x[Q]), ipp_number(x[DP]),
                                         ipp_number(x[DQ]), ipp_number(x[QINV]), key));
     return ipp_prepare(job, key);
 }

@@ -37,12 +37,10 @@ typedef struct {
     uint64_t *samples;
 } entry;
 
-void bench_require(int condition, const char *what)
+_Noreturn void bench_fail(const char *what)
 {
-    if (!condition) {
-        (void)fprintf(stderr, "failed: %s\n", what);
-        exit(1);
-    }
+    (void)fprintf(stderr, "failed: %s\n", what);
+    exit(1);
 }
 
 void *bench_allocate(size_t bytes)
@@ -227,6 +225,9 @@ static void time_two_classes(entry *e, uint64_t budget, unsigned long secrets)
                 printf("%ju ", (uintmax_t)e->samples[i]);
         printf("\n");
     }
+    for (size_t i = 0; i < BENCH_MAX_OPERANDS; i++)
+        free(fixed[i]);
+    free(classes);
 }
 
 int main(int argc, char **argv)

@@ -43,6 +43,8 @@ def plan(session: Session) -> Iterator[Plan]:
             must, aim = _TARGETS.get(bits, (None, None))
             floor = floors.exponentiation(program, bits, floors.uses_ifma(program))
             table.rows.append(Row("batch of 8", bits, ours[8], theirs, must, aim, floor=floor))
+            fresh = {"": Job(program, "fresh-batch", AUTO, task(bits, 8))}
+            table.rows.append(Row("batch of 8, with mg_init", bits, fresh, theirs, floor=floor))
             alone = {"one alone": ours[1][""]}
             table.rows.append(Row("batch of 2", bits, ours[2], alone, floor=floor))
     yield table
