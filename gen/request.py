@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from . import profile as profiles
 from . import template
 from .catalogue import METHODS
 from .errors import UsageError, unknown
 from .method import MAX_BITS, MIN_BITS, Method
 from .targets import TARGETS
+from .template import Template
 
 LIMB_BITS = 32
 DEFAULT_SIZES = (512, 1024, 2048)
@@ -52,8 +54,10 @@ class Request:
     methods: tuple[str, ...]
     forms: tuple[str, ...]
     prefix: str
-    template: template.Template
+    template: Template
     notices: tuple[str, ...] = ()
+    profile: profiles.Profile = field(default_factory=profiles.Profile)
+    """Only those of its choices that the drop has the kernels for."""
 
     @property
     def command(self) -> str:
@@ -66,12 +70,25 @@ class Request:
             "unroll": ",".join(self.forms),
             "symbol-prefix": "" if self.prefix == DEFAULT_PREFIX else self.prefix,
             "schedule": "" if schedule == template.DEFAULT else schedule,
+            "profile": profiles.FILE if self.profile.choices else "",
         }
         return "montgen gen" + "".join(f" --{k} {value}" for k, value in options.items() if value)
 
     @property
     def default_folder(self) -> Path:
         return Path("out", "+".join(map(str, self.sizes)))
+
+    def template_for(self, unit: Unit) -> Template:
+        """The profile's template for its own choices, unless the request names another."""
+        choice = self.profile.choice(unit.method.target.name, unit.bits)
+        if choice and choice.method == unit.method.name and self.template.name == template.DEFAULT:
+            return template.load(choice.schedule)
+        return self.template
+
+    def is_tuned(self, unit: Unit) -> bool:
+        """Whether the profile puts this file first in dispatch."""
+        choice = self.profile.choice(unit.method.target.name, unit.bits)
+        return bool(choice and (choice.method, choice.unroll) == (unit.method.name, unit.form))
 
     def units(self) -> Iterator[Unit]:
         for method in _select(self.targets, self.methods):
@@ -90,6 +107,7 @@ def parse(
     unroll: Listed = None,
     symbol_prefix: str | None = None,
     schedule: str | Path | None = None,
+    profile: str | Path | None = None,
 ) -> Request:
     """Check the options of `montgen gen`, raising UsageError on the first bad one."""
     notices: list[str] = []
@@ -106,7 +124,23 @@ def parse(
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", prefix):
         raise UsageError(f"the symbol prefix {prefix!r} is not a C identifier")
     chosen = template.load(schedule or template.DEFAULT)
-    return Request(sizes, targets, methods, forms, prefix, chosen, tuple(notices))
+    checked = Request(sizes, targets, methods, forms, prefix, chosen, tuple(notices))
+    return checked if profile is None else _tuned(checked, profiles.load(profile))
+
+
+def _tuned(request: Request, profile: profiles.Profile) -> Request:
+    whole = replace(request, profile=profile)
+    used = {(u.method.target.name, u.bits) for u in whole.units() if whole.is_tuned(u)}
+    names = {
+        key: f"{c.method} ({c.unroll}) for {key[0]} at {key[1]} bits"
+        for key, c in profile.choices.items()
+    }
+    if not used:
+        chosen = ", ".join(names.values()) or "nothing"
+        raise UsageError(f"this drop has none of the kernels that the profile chooses: {chosen}")
+    unused = (f"the profile's {names[key]} is not in this drop" for key in names if key not in used)
+    kept = profiles.Profile({key: profile.choices[key] for key in sorted(used)})
+    return replace(request, profile=kept, notices=(*request.notices, *unused))
 
 
 def parse_targets(target: Listed) -> tuple[str, ...]:
