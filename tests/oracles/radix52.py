@@ -101,7 +101,7 @@ def product(kernel, draw):
 @cache
 def table_of(shape):
     rng = random.Random(shape.array_bits)
-    entries = [rng.getrandbits(shape.array_bits) & shape.digit_bits for _ in range(32)]
+    entries = [rng.getrandbits(shape.array_bits) & shape.digit_bits for _ in range(64)]
     return entries, pack(entries, shape.array_bits)
 
 
@@ -109,7 +109,7 @@ def select(kernel, draw):
     shape = shape_of(kernel.abi, kernel.bits)
     entries, table = table_of(shape)
     seeds = [hash(draw()) for _ in range(9)]  # many to a case, as a table is dear to send
-    count = 2 << seeds.pop() % 5
+    count = 2 << seeds.pop() % 6
     index = [seed % count for seed in seeds[: shape.ways]]
     chosen = sum(entries[i] & lane for i, lane in zip(index, shape.lanes, strict=False))
     return Case({"table": table, "index": pack(index), "entries": count}, lambda r: r == chosen)

@@ -6,7 +6,7 @@ from ...asm.avx512 import Avx512
 from ...asm.x86 import Masked
 from .radix import Layout
 
-ENTRIES = 32
+ENTRIES = 64
 _RUN = 10
 
 
