@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from .ir import Code, Label, Reg
 
@@ -22,6 +23,9 @@ class _Life:
     end: int
 
 
+_END = attrgetter("end")
+
+
 def allocate(code: Code, arguments: Iterable[Reg]) -> set[str]:
     """Give every register a home, and return the homes that the code writes."""
     lives, written = _lives(code, arguments)
@@ -32,16 +36,17 @@ def allocate(code: Code, arguments: Iterable[Reg]) -> set[str]:
     def is_free(home: str, life: _Life) -> bool:
         if busy_until[home] >= life.start:
             return False
-        next_pin = bisect_left(pins[home], life.start, key=lambda pin: pin.end)
+        next_pin = bisect_left(pins[home], life.start, key=_END)
         return next_pin == len(pins[home]) or pins[home][next_pin].start > life.end
 
     for reg, life in lives.items():  # in order of birth
         if reg.home:
             continue
+        choices: Sequence[str] = reg.bank.registers
         if reg.bank.rotate:
-            choices = sorted(reg.bank.registers, key=busy_until.__getitem__)
-        else:  # a name keeps its register where it can, which makes the output easier to follow
-            choices = sorted(reg.bank.registers, key=lambda home: home != last_home.get(reg.name))
+            choices = sorted(choices, key=busy_until.__getitem__)
+        elif (home := last_home.get(reg.name, "")) in choices:
+            choices = (home, *choices)  # a name that keeps its register is easier to follow
         reg.home = next((home for home in choices if is_free(home, life)), "")
         if not reg.home:
             raise AllocationError(f"{reg.origin}: no {reg.bank.name} register left for {reg.name}")
@@ -58,18 +63,19 @@ def _lives(code: Code, arguments: Iterable[Reg]) -> tuple[dict[Reg, _Life], set[
         if isinstance(item, Label):
             loop_starts[item] = 2 * position
             continue
-        for reg, is_write, _ in item.effects():
-            if not isinstance(reg, Reg):
-                continue
-            time = 2 * position + is_write
-            if is_write:
+        time = 2 * position
+        for reg, _ in item.reads:
+            if isinstance(reg, Reg):
+                if reg not in lives:
+                    raise AllocationError(f"{reg.origin}: {reg.name} is read before it is written")
+                lives[reg].end = time
+        for reg, _ in item.writes:
+            if isinstance(reg, Reg):
                 written.add(reg)
-            if life := lives.get(reg):
-                life.end = max(life.end, time)
-            elif is_write:
-                lives[reg] = _Life(time, time)
-            else:
-                raise AllocationError(f"{reg.origin}: {reg.name} is read before it is written")
+                if reg in lives:
+                    lives[reg].end = time + 1
+                else:
+                    lives[reg] = _Life(time + 1, time + 1)
         if label := item.target:  # what a loop takes in must survive until its next pass
             for life in lives.values():
                 if life.start < loop_starts[label] <= life.end:

@@ -74,7 +74,10 @@ class Builder(ABC):
 
     def emit(self, form: Form, *operands: Operand | int, note: object = "") -> None:
         """Append an instruction. Without a note, it is annotated with the element it touches."""
-        text = str(note) or next((x.label for x in operands if isinstance(x, Mem)), "")
+        text = str(note)
+        for operand in operands:
+            if not text and type(operand) is Mem:
+                text = operand.label
         self.code.append(Instruction(form, operands, text, self._heading, self._stream))
         self._heading = ""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -110,33 +110,42 @@ class Form:
     features: tuple[str, ...] = ()
 
 
-@dataclass(eq=False, slots=True)
+Access = tuple[Reg | str, int]
+"""A register, a flag or a region of memory, and which of its halves."""
+
+
 class Instruction:
-    form: Form
-    operands: tuple[Operand | int, ...]
-    note: str = ""
-    heading: str = ""
-    stream: str = ""
+    """A drop has up to a million of these, so what the passes ask of one is worked out once."""
 
-    def effects(self) -> Iterator[Effect]:
-        for role, operand in zip(self.form.roles.lower(), self.operands, strict=True):
-            if not isinstance(operand, int):
-                yield from operand.effects(role in "rx", role in "wx")
-        for flag in self.form.reads:
-            yield Effect(flag, False)
-        for flag in self.form.writes:
-            yield Effect(flag, True)
+    __slots__ = ("form", "heading", "note", "operands", "reads", "stream", "target", "writes")
 
-    @property
-    def printed(self) -> list[Operand | int]:
-        pairs = zip(self.form.roles, self.operands, strict=True)
-        return [operand for role, operand in pairs if not role.isupper()]
-
-    @property
-    def target(self) -> Label | None:
+    def __init__(
+        self, form: Form, operands: tuple[Operand | int, ...], note: str, heading: str, stream: str
+    ) -> None:
+        self.form, self.operands = form, operands
+        self.note, self.heading, self.stream = note, heading, stream
+        self.reads: list[Access] = [(flag, WHOLE) for flag in form.reads] if form.reads else []
+        self.writes: list[Access] = [(flag, WHOLE) for flag in form.writes] if form.writes else []
+        self.target: Label | None = None
         """Where this instruction may branch to."""
-        last = self.operands[-1] if self.operands else None
-        return last if isinstance(last, Label) else None
+        for role, operand in zip(form.roles.lower(), operands, strict=True):
+            if type(operand) is Reg:
+                if role in "rx":
+                    self.reads.append((operand, WHOLE))
+                if role in "wx":
+                    self.writes.append((operand, WHOLE))
+            elif type(operand) is Label:
+                self.target = operand
+            elif not isinstance(operand, int):
+                for place, written, halves in operand.effects(role in "rx", role in "wx"):
+                    (self.writes if written else self.reads).append((place, halves))
+
+    @property
+    def printed(self) -> Sequence[Operand | int]:
+        roles = self.form.roles
+        if roles.islower():
+            return self.operands
+        return [x for role, x in zip(roles, self.operands, strict=True) if not role.isupper()]
 
 
 Code = list[Instruction | Label]

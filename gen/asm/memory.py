@@ -69,6 +69,8 @@ class Words:
         return replace(self.named(self.name), size=size, count=count)
 
     def _index(self, index: int) -> str:
+        if not self.pointer.strides:
+            return str(self.first + index)
         steps = {name: stride // self.size for name, stride in self.pointer.strides.items()}
         terms = [name if step == 1 else f"{step}{name}" for name, step in steps.items() if step]
         if self.first + index or not terms:

@@ -6,11 +6,11 @@ Scheduling comes after allocation so that no template can make a kernel run out 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from .ir import Code, Instruction, Label, Reg
+from .ir import WHOLE, Access, Code, Instruction, Label
 
 
 @dataclass(frozen=True)
@@ -44,20 +44,27 @@ def schedule(code: Code, policy: Policy) -> Code:
 
 def _predecessors(block: Sequence[Instruction]) -> Iterator[dict[int, bool]]:
     """For each instruction, those that must come first, and whether it uses their results."""
-    writer: dict[tuple[str, int], int] = {}
-    readers: dict[tuple[str, int], list[int]] = defaultdict(list)
+    # Tracking halves apart doubles the work, and most code has no use for it.
+    split = any(halves != WHOLE for item in block for _, halves in item.writes)
+
+    def cells(accesses: list[Access]) -> Sequence[Hashable]:
+        names = [place if isinstance(place, str) else place.home for place, _ in accesses]
+        if not split:
+            return names
+        pairs = zip(names, accesses, strict=True)
+        return [(name, half) for name, (_, halves) in pairs for half in (1, 2) if half & halves]
+
+    writer: dict[Hashable, int] = {}
+    readers: dict[Hashable, list[int]] = defaultdict(list)
     for index, instruction in enumerate(block):
         before: dict[int, bool] = {}
-        for place, written, halves in sorted(instruction.effects(), key=lambda e: e.written):
-            name = place.home if isinstance(place, Reg) else place
-            for cell in ((name, half) for half in (1, 2) if half & halves):
-                if written:
-                    for other in (*readers.pop(cell, ()), writer.get(cell, index)):
-                        before.setdefault(other, False)
-                    writer[cell] = index
-                else:
-                    before[writer.get(cell, index)] = True
-                    readers[cell].append(index)
+        for cell in cells(instruction.reads):
+            before[writer.get(cell, index)] = True
+            readers[cell].append(index)
+        for cell in cells(instruction.writes):
+            for other in (*readers.pop(cell, ()), writer.get(cell, index)):
+                before.setdefault(other, False)
+            writer[cell] = index
         before.pop(index, None)
         yield before
 

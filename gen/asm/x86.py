@@ -202,18 +202,19 @@ class X86(Builder):
 
     def text(self, instruction: Instruction) -> tuple[str, Sequence[str]]:
         operands = instruction.printed
-        # A register of the same width makes the size of a memory operand plain.
-        sized = not any(isinstance(x, Reg) and x.bank is self.general for x in operands)
-        return instruction.form.mnemonic, [self._operand(x, sized) for x in operands]
+        texts = [x.home if type(x) is Reg else self._operand(x, operands) for x in operands]
+        return instruction.form.mnemonic, texts
 
-    def _operand(self, operand: Operand | int, sized: bool) -> str:
+    def _operand(self, operand: Operand | int, beside: Sequence[Operand | int]) -> str:
         match operand:
             case Reg():
                 return operand.home
             case Mem():
                 sign = "-" if operand.offset < 0 else "+"
                 shift = f" {sign} {abs(operand.offset)}" if operand.offset else ""
-                size = f"{_SIZES[operand.size]} ptr " if sized else ""
+                # A general register beside it makes its size plain.
+                plain = [x for x in beside if type(x) is Reg and x.bank is self.general]
+                size = "" if plain else f"{_SIZES[operand.size]} ptr "
                 return f"{size}[{operand.base.home}{shift}]"
             case int():
                 return hex(operand) if operand > 255 else str(operand)
@@ -222,9 +223,9 @@ class X86(Builder):
             case View(reg, form):  # xmm or ymm of a wider register
                 return form + reg.home[3:]
             case Broadcast(word):
-                return self._operand(word, True) + "{1to8}"
+                return self._operand(word, ()) + "{1to8}"
             case Masked(destination, mask, zeroing):
-                return f"{self._operand(destination, sized)}{{{mask.home}}}" + "{z}" * zeroing
+                return f"{self._operand(destination, beside)}{{{mask.home}}}" + "{z}" * zeroing
             case Label():
                 return f"{gnu_label(operand)}b"
         raise TypeError(f"x86 has no operand like {operand!r}")
