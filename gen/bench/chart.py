@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from ..errors import UsageError
-from .report import Record, Report, times
+from .report import Record, Report, speedup
 from .results import Results
 
 _HEADLINES = (
@@ -57,7 +57,7 @@ def summary(results: Results) -> Report:
     """The chart's figures as a table."""
     found = list(headlines(results))
     cells = [
-        {"Work": h.title, "Fastest peer": h.best_peer, "Our speed": times(h.record["ratio"])}
+        {"Work": h.title, "Fastest peer": h.best_peer, "Our speed": speedup(h.record["ratio"])}
         for h in found
     ]
     return Report("headlines", "Against the fastest peer", cells, [h.record for h in found])
@@ -85,7 +85,7 @@ def svg(results: Results) -> str:
             speeds = headline.speeds
             colours = [_COLOURS[name] for name in speeds]
             group = axes.barh(range(top, top + len(speeds)), list(speeds.values()), color=colours)
-            labels = [f"{name} {times(speed)}" for name, speed in speeds.items()]
+            labels = [f"{name} {speedup(speed)}" for name, speed in speeds.items()]
             axes.bar_label(group, labels, padding=3, fontsize=8)[0].set_fontweight("bold")
             middles.append(top + (len(speeds) - 1) / 2)
             top += len(speeds) + 1

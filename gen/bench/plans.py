@@ -8,7 +8,7 @@ from typing import Protocol
 
 from .floors import Floor
 from .jobs import Job, Meter, Reading
-from .report import Record, Report, cycles, times
+from .report import Record, Report, cycles, speedup, times
 from .session import Session
 
 LEVEL = 0.98
@@ -112,7 +112,7 @@ def _cells(record: Record) -> dict[str, str]:
         "Bits": str(record["bits"]),
         "Cycles": listed(record["cycles"]),
         "Against": listed(record["against"]),
-        "Ratio": times(record["ratio"]),
+        "Ratio": speedup(record["ratio"]),
         "Target": f"{wanted} {verdict}".strip(),
         "Aim": f"{record['aim']:g}x" if record["aim"] else "",
         "Paper": times(record["paper"]),

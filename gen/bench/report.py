@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -42,3 +43,8 @@ def cycles(value: float) -> str:
 
 def times(ratio: float | None) -> str:
     return "" if ratio is None else f"{ratio:.2f}x"
+
+
+def speedup(ratio: float | None) -> str:
+    """Rounded down, so that a near miss never reads as the target itself."""
+    return "" if ratio is None else times(math.floor(ratio * 100 + 1e-9) / 100)

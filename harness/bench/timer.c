@@ -70,12 +70,12 @@ static const bench_contender *find(const bench_contender *list, const char *name
     return list->name ? list : NULL;
 }
 
-/* The entry keeps pointers into the line. */
 static void parse_job(entry *e, char *line)
 {
     const char *name = strtok(line, " \n");
-    e->job.variant = strtok(NULL, " \n");
-    bench_require(name && e->job.variant, "reading a job");
+    const char *variant = strtok(NULL, " \n");
+    bench_require(name && variant, "reading a job");
+    e->job.variant = memcpy(bench_allocate(strlen(variant) + 1), variant, strlen(variant) + 1);
     e->contender = find(bench_suite, name) ? find(bench_suite, name) : find(bench_cpu, name);
     bench_require(e->contender != NULL, "finding the contender");
     for (const char *hex = strtok(NULL, " \n"); hex; hex = strtok(NULL, " \n")) {
@@ -213,7 +213,8 @@ static void time_two_classes(entry *e, uint64_t budget, unsigned long secrets)
         for (size_t i = 0; i < BENCH_MAX_OPERANDS; i++) {
             const bench_number *x = &job->operand[i];
             for (size_t j = 0; fixed[i] && j < x->words; j++) {
-                bench_word free_bits = ~(bench_word)(j == 0) & UINTPTR_MAX >> (j + 1 == x->words ? 8 : 0);
+                bench_word free_bits = j + 1 == x->words ? UINTPTR_MAX >> 8 : UINTPTR_MAX;
+                free_bits &= ~(bench_word)(j == 0);
                 x->word[j] = fixed[i][j] ^ ((bench_word)random_bits() & free_bits & noisy);
             }
         }
@@ -234,15 +235,17 @@ int main(int argc, char **argv)
 {
     static entry entries[MAX_JOBS];
     size_t count = 0;
+    char *line = NULL;
     size_t capacity = 0;
     const char *mode = argc > 1 ? argv[1] : "";
     uint64_t budget = argc > 2 ? strtoull(argv[2], NULL, 10) * 1000000U : 0;
 
     pin_to_this_core();
-    for (char *line = NULL; getline(&line, &capacity, stdin) > 0; line = NULL, capacity = 0) {
+    while (getline(&line, &capacity, stdin) > 0) {
         bench_require(count < MAX_JOBS, "counting jobs");
         parse_job(&entries[count++], line);
     }
+    free(line);
     if (strcmp(mode, "time") == 0) {
         time_interleaved(entries, count, budget);
     } else if (strcmp(mode, "leak") == 0) {

@@ -10,7 +10,7 @@ from .. import products
 from ..jobs import Job
 from ..model import CORES, Core
 from ..plans import LEVEL, Plan, Readings, Row, Suite, comparison_report
-from ..report import Record, Report, cycles, times
+from ..report import Record, Report, cycles, speedup
 from ..session import Session
 
 _CODE_BUDGET = 24 * 1024
@@ -90,7 +90,7 @@ def _cells(record: Record) -> dict[str, str]:
         "Bits": str(record["bits"]),
         "Kernel": record["kernel"],
         "Modelled cycles": cycles(modelled),
-        "Ratio": times(record["ratio"]),
+        "Ratio": speedup(record["ratio"]),
         "At most": f"{limit:,} {'met' if modelled <= limit else 'MISSED'}" if limit else "",
         **{name.title(): f"{record[name]:,}" for name in ("instructions", "multiplies", "bytes")},
     }
