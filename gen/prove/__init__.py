@@ -1,0 +1,9 @@
+"""The prover: it executes a drop's object code symbolically, and shares no code with the generator.
+
+    algebra/    what a register holds: polynomials over the inputs and over bit fields
+    machine/    what each instruction does, and the checks on memory, control flow and the ABI
+    contracts/  what each kind of kernel takes and promises
+    reason/     from the polynomials in the result to the promise
+
+docs/proofs.md explains the method, and what is trusted.
+"""

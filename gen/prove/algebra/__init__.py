@@ -1,0 +1,1 @@
+"""Exact descriptions of machine words."""

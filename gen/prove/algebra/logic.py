@@ -1,0 +1,144 @@
+"""Bitwise operations, in the shapes that have an arithmetic meaning."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable
+from typing import TypeAlias
+
+from .bits import few_bits, guard_of, tabulate
+from .poly import Poly, Value, Var, bounds, sole_variable, substitute, terms, variables
+from .trace import Trace, balanced, ones
+
+Gate: TypeAlias = Callable[[int, int], int]
+"""A bitwise function that maps two zeros to zero."""
+
+AND: Gate = operator.and_
+OR: Gate = operator.or_
+XOR: Gate = operator.xor
+
+
+def and_not(x: int, y: int) -> int:
+    return x & ~y
+
+
+def bitwise(trace: Trace, gate: Gate, x: Value, y: Value, width: int) -> Value:
+    if isinstance(x, int) and isinstance(y, int):
+        return gate(x, y)
+    if x == y:
+        return x * gate(1, 1)
+    if isinstance(y, int):
+        return _with_constant(trace, x, y, gate, width)
+    if isinstance(x, int):
+        return _with_constant(trace, y, x, lambda p, q: gate(q, p), width)
+    if (bits := few_bits(x, y)) is not None:
+        return tabulate(gate, [x, y], bits)
+    if not _possible_ones(x) & _possible_ones(y):
+        return trace.mend(x * gate(1, 0) + y * gate(0, 1))
+    if gate is XOR and (undone := _undo_xor(x, y) or _undo_xor(y, x)):
+        return undone
+    guard = guard_of(x, y) or _pattern_bit(x) or _pattern_bit(y)
+    if guard and not _three_valued(x) and not _three_valued(y):
+        return _by_cases(trace, gate, x, y, width, guard)
+    if (bit := mask_bit(trace, y, width)) is not None:
+        return bitwise(trace, gate, x, bit * ones(width), width)
+    if (bit := mask_bit(trace, x, width)) is not None:
+        return bitwise(trace, gate, bit * ones(width), y, width)
+    return trace.opaque(gate, ones(width), x, y)
+
+
+def blend(trace: Trace, mask: Value, chosen: Value, otherwise: Value, width: int) -> Value:
+    """The bits of `chosen` where the mask has ones, and of `otherwise` elsewhere."""
+    taken = bitwise(trace, AND, chosen, mask, width)
+    return bitwise(trace, OR, taken, bitwise(trace, and_not, otherwise, mask, width), width)
+
+
+def _with_constant(trace: Trace, word: Value, constant: int, gate: Gate, width: int) -> Value:
+    """Each run of equal bits in the constant keeps, inverts, clears or sets a field of the word."""
+    result: Value = 0
+    for run in re.finditer("0+|1+", f"{constant:0{width}b}"[::-1]):
+        start, length, bit = run.start(), len(run[0]), int(run[0][0])
+        if_clear, if_set = gate(0, bit), gate(1, bit)
+        field = trace.field(word, start, length) if if_clear != if_set else 0
+        result += if_clear * ones(length) + field * (if_set - if_clear) << start
+    return result
+
+
+def _possible_ones(word: Poly) -> int:
+    """The positions at which the word may have a one."""
+    union = 0
+    for monomial, coefficient in word.items():
+        high = bounds(Poly({monomial: 1}))[1] if monomial else 1
+        occupied = coefficient * ones(high.bit_length())
+        if coefficient < 0 or union & occupied or (high > 1 and coefficient.bit_count() > 1):
+            lowest = min(c & -c for c in word.values())
+            return ones(bounds(word)[1].bit_length()) & -lowest
+        union |= occupied
+    return union
+
+
+def _undo_xor(mixed: Value, word: Value) -> Value | None:
+    """(x ^ y) ^ y = x."""
+    var = sole_variable(mixed)
+    if var and var.source.operation and mixed == var.source.field():
+        function, arguments = var.source.operation
+        if function is XOR and word in arguments:
+            return arguments[1 - arguments.index(word)]
+    return None
+
+
+def _pattern_bit(word: Value) -> Var | None:
+    bits = few_bits(word)
+    return bits[0] if bits else None
+
+
+def _values(word: Value) -> set[int] | None:
+    """Everything that the word can be, if it depends on a few bits only."""
+    seen: set[int] = set()
+
+    def note(value: int) -> int:
+        seen.add(value)
+        return 0
+
+    if (bits := few_bits(word)) is None:
+        return None
+    tabulate(note, [word], bits)
+    return seen
+
+
+def _three_valued(word: Value) -> bool:
+    return len(_values(word) or ()) > 2
+
+
+def _by_cases(trace: Trace, gate: Gate, x: Value, y: Value, width: int, guard: Var) -> Value:
+    guard.selects = True
+    clear, set_ = (
+        bitwise(trace, gate, substitute(x, {guard: bit}), substitute(y, {guard: bit}), width)
+        for bit in (0, 1)
+    )
+    result = clear + guard.value * (set_ - clear)
+    # One guarded word stays open, since the other half of a select may be on its way.
+    guarded = {var.source for var in variables(result) if var.high > 1}
+    return result if len(guarded) <= 1 or 0 in (clear, set_) else trace.name(result)
+
+
+def mask_bit(trace: Trace, word: Value, width: int) -> Value | None:
+    """A bit s with word = -s, if the word looks like a mask.
+
+    A mask such as `top - borrow` is 0 or -1 only for a deeper reason. The run goes on as if it
+    were, and leaves that debt with the trace.
+    """
+    if width == 64 and isinstance(word, Poly) and len(word) > 1:
+        low, high = trace.cut(word, 32)
+        if low == high:
+            return mask_bit(trace, low, 32)
+    signed = balanced(word, width)
+    if (var := sole_variable(word)) and (var.start, var.stop) == (0, width):
+        signed = balanced(var.source.definition or word, width)
+    low, high = bounds(signed)
+    wide_terms = sum(any(var.high > 1 for var in monomial) for monomial, _ in terms(signed))
+    if low >= 0 or high - low > 1 << width or wide_terms > 1:
+        return None
+    bit = -signed
+    return trace.assume_bit(bit) if isinstance(bit, Poly) else bit

@@ -1,0 +1,266 @@
+"""The record of one run, and the word arithmetic that adds to it. Every result is exact."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from ..errors import ProofError
+from .bits import few_bits, guard_of, tabulate
+from .poly import (
+    UNDEFINED,
+    Monomial,
+    Poly,
+    Source,
+    Value,
+    Var,
+    bounds,
+    collect,
+    evaluate,
+    sole_variable,
+    substitute,
+    terms,
+    variables,
+)
+
+
+def ones(width: int) -> int:
+    return (1 << width) - 1
+
+
+def balanced(value: Value, width: int) -> Value:
+    """The same modulo 2^width, with each coefficient as near to zero as it can be."""
+    half, mask = 1 << width - 1, ones(width)
+    if all(-half <= c <= half for _, c in terms(value)):
+        return value
+    return collect((x, c if c == half else (c + half & mask) - half) for x, c in terms(value))
+
+
+def _common_zeros(value: Poly) -> int:
+    union = 0
+    for coefficient in value.values():
+        union |= coefficient
+    return (union & -union).bit_length() - 1
+
+
+class Trace:
+    def __init__(self) -> None:
+        self.sources: list[Source] = []
+        self.assumed_bits: dict[frozenset[tuple[Monomial, int]], Source] = {}
+        """Values that the run took to be 0 or 1. Each is a debt that the proof must pay."""
+        self.address = 0
+        """Of the instruction being executed."""
+        self._by_definition: dict[frozenset[tuple[Monomial, int]], Source] = {}
+
+    def given(self, name: str, high: int, support: int, example: int = 0) -> Value:
+        """A new variable about which nothing is known but its range."""
+        source = Source(None, high, support, self.address)
+        source.name, source.example = name, example
+        self.sources.append(source)
+        return source.field()
+
+    def source(self, definition: Poly, high: int) -> Source:
+        """The one source with this definition, which the caller knows to lie in [0, high]."""
+        key = frozenset(definition.items())
+        source = self._by_definition.get(key)
+        if source is None:
+            source = self._by_definition[key] = self._derive(definition, high, [definition])
+        return source
+
+    def opaque(self, function: Callable[..., int], high: int, *arguments: Value) -> Value:
+        """A result that no rule describes. It is secret and has a range; a proof knows no more."""
+        source = self._derive(None, high, arguments)
+        source.operation = function, arguments
+        return source.field()
+
+    def assume_bit(self, definition: Poly) -> Value:
+        key = frozenset(definition.items())
+        if key not in self.assumed_bits:
+            self.assumed_bits[key] = self._derive(definition, 1, [definition])
+        return self.assumed_bits[key].field()
+
+    def _derive(self, definition: Poly | None, high: int, uses: Iterable[Value]) -> Source:
+        source = Source(definition, high, self.use(*uses), self.address)
+        self.sources.append(source)
+        return source
+
+    def use(self, *values: Value) -> int:
+        """Note the fields that a computation reads, and return their joint support."""
+        support = 0
+        for value in values:
+            for monomial, _ in terms(value):
+                for var in monomial:
+                    source = var.source
+                    source.cuts.update((var.start, var.stop))
+                    support |= source.support
+                    if support & UNDEFINED:
+                        raise ProofError(f"uses {source.name}, which is undefined")
+        return support
+
+    def name(self, value: Value) -> Value:
+        """A non-negative value as one term, so that later polynomials stay short."""
+        if isinstance(value, int) or few_bits(value) is not None:
+            return value
+        if len(value) == 1 and len(next(iter(value))) == 1:
+            return value
+        shift = _common_zeros(value)
+        odd = Poly({x: c >> shift for x, c in value.items()})
+        return self.source(odd, bounds(odd)[1]).field() << shift
+
+    def product(self, x: Value, y: Value) -> Value:
+        return self.name(x) * self.name(y)
+
+    def split(self, value: Value, width: int) -> tuple[Value, Value]:
+        """(value mod 2^width, floor(value / 2^width)) for any polynomial, negative or not."""
+        if isinstance(value, int):
+            return value & ones(width), value >> width
+        low, high = bounds(value)
+        if (bits := few_bits(value)) is not None:
+            if low >= 0 and high >> width == 0:
+                return value, 0
+            return self._cut_by_table(value, width, bits)
+        if shift := min(_common_zeros(value), width):
+            odd = Poly({x: c >> shift for x, c in value.items()})
+            word, carry = self.split(odd, width - shift)
+            return word << shift, carry
+        if var := sole_variable(value):
+            return self._cut_variable(var, width)
+
+        size = max(~low if low < 0 else 0, high, 0).bit_length()
+        if low < 0 and size < width:  # a short signed number: its upper bits all equal its sign
+            source = self._shifted(value, 1 << size, high)
+            negative = 1 - source.field(size)
+            return source.field(0, size) + negative * (ones(width) - ones(size)), -negative
+        borrowed = max(0, -(low >> width))
+        source = self._shifted(value, borrowed << width, high)
+        return source.field(0, width), source.field(width) - borrowed
+
+    def _shifted(self, value: Poly, offset: int, high: int) -> Source:
+        definition = value + offset
+        assert isinstance(definition, Poly)
+        return self.source(definition, high + offset)
+
+    def wrap(self, value: Value, width: int) -> Value:
+        """value mod 2^width, where nothing receives the carry."""
+        if isinstance(value, int):
+            return value & ones(width)
+        low, high = bounds(value)
+        if low < 0 or high >> width:
+            value = balanced(value, width)
+        return self.split(value, width)[0]
+
+    def cut(self, word: Value, at: int) -> tuple[Value, Value]:
+        """As `split`, but a word that was put together from fields falls back into them."""
+        if isinstance(word, int):
+            return word & ones(at), word >> at
+        if var := sole_variable(word):
+            return self._cut_variable(var, at)
+        if (bits := few_bits(word)) is not None:
+            return self._cut_by_table(word, at, bits)
+        if guard := guard_of(word):
+            (low0, high0), (low1, high1) = (
+                self.cut(substitute(word, {guard: bit}), at) for bit in (0, 1)
+            )
+            return low0 + guard.value * (low1 - low0), high0 + guard.value * (high1 - high0)
+
+        low: Value = 0
+        high: Value = 0
+        for monomial, c in word.items():
+            term: Value = Poly({monomial: 1}) if monomial else 1
+            if len(monomial) == 1 and c > 0 and c.bit_count() == 1 and c >> at == 0:
+                below, above = self._cut_variable(monomial[0], at + 1 - c.bit_length())
+                low, high = low + below * c, high + above
+            else:
+                above = c >> at if c > 0 else -(-c >> at)
+                low, high = low + term * (c - (above << at)), high + term * above
+        least, most = bounds(low)
+        return (low, high) if least >= 0 and most >> at == 0 else self.split(word, at)
+
+    def _cut_variable(self, var: Var, at: int) -> tuple[Value, Value]:
+        middle = var.start + at
+        if middle >= var.stop:
+            return var.value, 0
+        return var.source.field(var.start, middle), var.source.field(middle, var.stop)
+
+    def _cut_by_table(self, value: Poly, at: int, bits: list[Var]) -> tuple[Value, Value]:
+        low = tabulate(lambda x: x & ones(at), [value], bits)
+        return low, tabulate(lambda x: x >> at, [value], bits)
+
+    def field(self, word: Value, start: int, width: int) -> Value:
+        if isinstance(word, int):
+            return word >> start & ones(width)
+        if var := sole_variable(word):
+            start += var.start
+            return var.source.field(start, min(start + width, var.stop))
+        return self.cut(self.cut(word, start)[1] if start else word, width)[0]
+
+    def join(self, parts: Iterable[Value], width: int) -> Value:
+        """Words of `width` bits side by side, lowest first."""
+        return self.mend(sum((part << width * i for i, part in enumerate(parts)), start=0))
+
+    def mend(self, word: Value) -> Value:
+        """The same value, with neighbouring fields of one source made one variable again."""
+        if isinstance(word, int) or len(word) == 1:
+            return word
+        merged: list[tuple[Monomial, int]] = []
+        for monomial, c in sorted(word.items(), key=lambda term: term[1]):
+            if merged and len(monomial) == 1 == len(merged[-1][0]):
+                ([below], weight), [above] = merged[-1], monomial
+                adjacent = below.source is above.source and below.stop == above.start
+                if adjacent and c == weight << below.stop - below.start:
+                    merged[-1] = below.source.var(below.start, above.stop).alone, weight
+                    continue
+            merged.append((monomial, c))
+        return collect(merged)
+
+    def signed(self, word: Value, width: int) -> Value:
+        return word - (self.field(word, width - 1, 1) << width)
+
+    def shift_left(self, word: Value, count: int, width: int) -> Value:
+        return self.field(word, 0, width - count) << count if count < width else 0
+
+    def shift_right(self, word: Value, count: int, width: int) -> Value:
+        return self.field(word, count, width - count) if count < width else 0
+
+    def shift_right_signed(self, word: Value, count: int, width: int) -> Value:
+        count = min(count, width - 1)
+        extension = self.field(word, width - 1, 1) * (ones(count) << width - count)
+        return self.shift_right(word, count, width) + extension
+
+    def funnel(self, high: Value, low: Value, count: int, width: int) -> Value:
+        """The word that begins at bit `count` of high:low."""
+        upper = self.shift_left(high, width - count, width)
+        return self.mend(self.shift_right(low, count, width) + upper)
+
+    def is_zero(self, word: Value, width: int) -> Value:
+        if (bits := few_bits(word)) is not None:
+            return tabulate(lambda x: int(x == 0), [word], bits)
+        return 1 - self.split(word + ones(width), width)[1]
+
+    def select(self, bit: Value, chosen: Value, otherwise: Value) -> Value:
+        """`chosen` if the bit is 1."""
+        if isinstance(bit, int):
+            return chosen if bit else otherwise
+        for var in variables(bit):
+            var.selects = True
+        result = otherwise + bit * (chosen - otherwise)
+        if isinstance(result, int) or few_bits(result) is not None or chosen == otherwise:
+            return result
+        return self.source(result, max(bounds(chosen)[1], bounds(otherwise)[1])).field()
+
+    def run_example(self) -> None:
+        """Give every source its value on the example inputs, and check it against its range."""
+        for source in self.sources:
+            if source.definition is not None:
+                source.example = evaluate(source.definition)
+            elif source.operation:
+                function, arguments = source.operation
+                source.example = function(*map(evaluate, arguments))
+            if not 0 <= source.example <= source.high:
+                if source in self.assumed_bits.values():
+                    raise not_a_mask(source)
+                raise AssertionError(f"the example leaves the range of {source.field()}")
+
+
+def not_a_mask(source: Source) -> ProofError:
+    remark = source.address, "an operand here must be all zeros or all ones"
+    return ProofError("a mask is not shown to be a mask", [remark])

@@ -1,0 +1,51 @@
+"""The ways in which a file is built, each of which gets a proof of its own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .errors import SetupError
+from .machine import aarch64, armv7, x86, x86_general, x86_vector
+from .machine.base import Convention, Machine
+from .manifest import Kernel
+
+__all__ = [
+    "Build",
+    "builds_of",
+    "x86_general",
+    "x86_vector",
+]  # importing a module defines its instructions
+
+
+@dataclass(frozen=True)
+class Build:
+    name: str
+    triple: str
+    machine: type[Machine]
+    convention: Convention
+    assembler_flags: tuple[str, ...] = ()
+    disassembler_flags: tuple[str, ...] = ()
+
+
+_INTEL = ("-Mintel",)
+X86_64 = Build("x86_64", "x86_64-linux-gnu", x86.X64, x86.SYSTEM_V, (), _INTEL)
+I386 = Build("i386", "i686-linux-gnu", x86.I386, x86.CDECL, (), _INTEL)
+ARMV7 = Build("armv7", "arm-linux-gnueabihf", armv7.ArmV7, armv7.AAPCS)
+THUMB = Build(
+    "armv7, Thumb-2",
+    "arm-linux-gnueabihf",
+    armv7.ArmV7,
+    armv7.AAPCS,
+    ("-march=armv7e-m", "-mthumb", "-mfloat-abi=soft"),
+)
+AARCH64 = Build("aarch64", "aarch64-linux-gnu", aarch64.AArch64, aarch64.AAPCS64)
+
+_BY_TARGET = {"x86_64": X86_64, "i386": I386, "armv7": ARMV7, "aarch64": AARCH64}
+
+
+def builds_of(kernel: Kernel) -> list[Build]:
+    if kernel.target not in _BY_TARGET:
+        raise SetupError(f"{kernel.symbol} is for the unknown target {kernel.target!r}")
+    if kernel.target == "armv7" and "neon" not in kernel.features:
+        return [ARMV7, THUMB]
+    return [_BY_TARGET[kernel.target]]

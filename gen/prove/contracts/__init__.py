@@ -1,0 +1,9 @@
+"""The contracts, by a kernel's `abi` and `op`. They are written apart from the generator's."""
+
+from . import tsf, words
+from .call import Contract
+
+CONTRACTS: dict[tuple[str, str], Contract] = {**words.CONTRACTS, **tsf.CONTRACTS}
+
+UNPROVED: dict[tuple[str, str], str] = {}
+"""(target, method) -> why its arithmetic cannot be proved. Such a kernel gets every other check."""

@@ -1,0 +1,163 @@
+"""The language in which contracts are written: arguments, hypotheses and promises."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from ..algebra.poly import OPERAND, Value, positional, sole_variable
+from ..algebra.trace import Trace, ones
+from ..machine.memory import Content, Pointer, Region, place
+from ..manifest import Kernel
+from ..reason.claim import Claim, Hypotheses
+
+Triple: TypeAlias = tuple[int, int, int]
+"""(a, b, m), with m odd and both operands below it."""
+
+
+class Number(NamedTuple):
+    digits: list[Value]
+    value: Value
+    example: int
+
+
+class Promise(NamedTuple):
+    """A `Claim` about words that the kernel has yet to write."""
+
+    places: Sequence[Pointer]
+    size: int
+    claim: Callable[[Sequence[Value]], Claim]
+
+
+@dataclass
+class Call:
+    """One call of a kernel.
+
+    A contract declares each input together with an example. A symbolic call makes variables of the
+    inputs; a concrete one passes the examples themselves, so one contract serves both.
+    """
+
+    kernel: Kernel
+    word: int
+    """Bits in a machine word."""
+    symbolic: bool
+    examples: Callable[[int], Triple]
+    """Fresh operands, for a modulus of the given number of bits."""
+    trace: Trace = field(default_factory=Trace)
+    given: Hypotheses = field(default_factory=Hypotheses)
+    arguments: list[Content] = field(default_factory=list)
+    promises: list[Promise] = field(default_factory=list)
+    inputs: dict[str, int] = field(default_factory=dict)
+    outputs: list[Region] = field(default_factory=list)
+    _overwritten_by: dict[str, Region] = field(default_factory=dict)
+
+    @property
+    def bits(self) -> int:
+        return self.kernel.bits
+
+    def scalar(self, name: str, example: int, high: int, support: int = OPERAND) -> Value:
+        """A secret between 0 and `high`."""
+        assert 0 <= example <= high
+        return self.trace.given(name, high, support, example) if self.symbolic else example
+
+    def number(
+        self,
+        name: str,
+        example: int,
+        bits: int | None = None,
+        radix: int | None = None,
+        count: int | None = None,
+        constant: bool = False,
+    ) -> Number:
+        """A secret below 2^bits, in `count` digits of `radix` bits.
+
+        `constant` marks the modulus and what is computed from it, as a hint to the rules.
+        """
+        bits, radix = bits or self.bits, radix or self.word
+        assert 0 <= example < 1 << bits
+        self.inputs[name] = example
+        digits = [
+            self.scalar(
+                f"{name}[{i}]",
+                example >> radix * i & ones(radix),
+                ones(bits) >> radix * i & ones(radix),
+                0 if constant else OPERAND,
+            )
+            for i in range(count or -(-bits // radix))
+        ]
+        return Number(digits, positional(digits, radix), example)
+
+    def negated_inverse(self, name: str, m: Number, bits: int | None = None) -> Value:
+        """n0, with n0 * m = -1 modulo 2^bits. That also says that m is odd."""
+        bits = bits or self.word
+        n0 = self.scalar(name, -pow(m.example, -1, 1 << bits) & ones(bits), ones(bits), 0)
+        if (x := sole_variable(n0)) and (y := sole_variable(m.digits[0])):
+            self.given.inverses.append((x, y, bits))
+        return n0
+
+    def residue(self, name: str, power: int, m: Number) -> Number:
+        """A constant that is `power` modulo m, and below m."""
+        quotient, remainder = divmod(power, m.example)
+        constant = self.number(name, remainder, constant=True)
+        del self.inputs[name]
+        multiple = self.scalar(f"{name}'s quotient", quotient, power) * m.value
+        self.assume_equal(constant.value, power - multiple)
+        self.assume_at_most(constant.value, m.value - 1)
+        return constant
+
+    def assume_at_most(self, small: Value, large: Value) -> None:
+        """`small` is an input number, or a product of two."""
+        self.given.at_most.append((small, large))
+
+    def assume_equal(self, multiple_of_input: Value, value: Value) -> None:
+        self.given.equal.append((multiple_of_input, value))
+
+    def pass_word(self, word: Value) -> None:
+        self.arguments.append(word)
+
+    def pass_array(self, name: str, words: Sequence[Value], size: int | None = None) -> None:
+        """The next argument points to these words, of `size` bytes each, which are read-only."""
+        size = size or self.word // 8
+        region = Region(name, size * len(words), alignment=self.word // 8)
+        region.overwritten_by = self._overwritten_by.get(name)
+        for pointer, word in zip(_places(region, size), words, strict=True):
+            place(pointer, size, word)
+        self.arguments.append(Pointer(region, 0))
+
+    def pass_output(
+        self, name: str, count: int, may_be: Sequence[str] = (), size: int | None = None
+    ) -> list[Pointer]:
+        """The next argument points to room for `count` words, perhaps that of some later inputs."""
+        size = size or self.word // 8
+        region = Region(name, size * count, size * count, self.word // 8)
+        self._overwritten_by |= dict.fromkeys(may_be, region)
+        self.arguments.append(Pointer(region, 0))
+        self.outputs.append(region)
+        return list(_places(region, size))
+
+    def promise(
+        self,
+        places: Sequence[Pointer],
+        target: Value,
+        *,
+        shift: int = 0,
+        modulus: Value = 0,
+        limit: Value | None = None,
+        radix: int | None = None,
+        digit_limit: int | None = None,
+        size: int | None = None,
+    ) -> None:
+        """These words will make a number r < limit, with r * 2^shift = target (mod modulus)."""
+
+        def claim(digits: Sequence[Value]) -> Claim:
+            return Claim(digits, radix or self.word, target, shift, modulus, limit, digit_limit)
+
+        self.promises.append(Promise(places, size or self.word // 8, claim))
+
+
+def _places(region: Region, size: int) -> Iterator[Pointer]:
+    return (Pointer(region, offset) for offset in range(0, region.size, size))
+
+
+Contract: TypeAlias = Callable[[Call], None]

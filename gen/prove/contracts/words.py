@@ -1,0 +1,57 @@
+"""Kernels on plain arrays of machine words, with R = 2^bits."""
+
+from ..algebra.poly import Value
+from ..algebra.trace import ones
+from ..machine.memory import Pointer
+from .call import Call, Contract
+
+
+def operands(call: Call, a: int, b: int, square: bool) -> tuple[Value, list[Pointer]]:
+    """Pass r and a, and b unless the kernel squares. Return the product, and r."""
+    examples = {"a": a} if square else {"a": a, "b": b}
+    r = call.pass_output("r", call.bits // call.word, may_be=list(examples))
+    numbers = [call.number(name, example) for name, example in examples.items()]
+    for name, number in zip(examples, numbers, strict=True):
+        call.pass_array(name, number.digits)
+    return numbers[0].value * numbers[-1].value, r
+
+
+def montgomery(square: bool, reduced: bool) -> Contract:
+    def contract(call: Call) -> None:
+        a, b, modulus = call.examples(call.bits)
+        if not reduced:
+            a, b = unreduced(a, modulus, call.bits), unreduced(b, modulus, call.bits)
+        product, r = operands(call, a, b, square)
+        m = call.number("m", modulus, constant=True)
+        call.pass_array("m", m.digits)
+        call.pass_word(call.negated_inverse("n0", m))
+        if reduced:  # one operand is below m, and the other below R
+            call.assume_at_most(product, (m.value - 1) * ones(call.bits))
+        call.promise(
+            r, product, shift=call.bits, modulus=m.value, limit=m.value if reduced else None
+        )
+
+    return contract
+
+
+def unreduced(x: int, m: int, bits: int) -> int:
+    """An example that may exceed m: for odd x, the largest number of its size that is congruent."""
+    return x + (ones(bits) - x) // m * m * (x & 1)
+
+
+def wide(call: Call) -> None:
+    x, y, _ = call.examples(call.bits)
+    r = call.pass_output("r", 2 * call.bits // call.word)
+    a, b = call.number("a", x), call.number("b", y)
+    call.pass_array("a", a.digits)
+    call.pass_array("b", b.digits)
+    call.promise(r, a.value * b.value)
+
+
+CONTRACTS = {
+    ("words", "mul"): montgomery(square=False, reduced=True),
+    ("words", "sqr"): montgomery(square=True, reduced=True),
+    ("words", "amm"): montgomery(square=False, reduced=False),
+    ("words", "asqr"): montgomery(square=True, reduced=False),
+    ("words", "wide"): wide,
+}

@@ -1,0 +1,145 @@
+"""Prove the kernels of a drop, several at a time."""
+
+from __future__ import annotations
+
+import gc
+import signal
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
+from itertools import chain, islice
+from pathlib import Path
+
+from . import toolchain
+from .builds import Build, builds_of
+from .errors import ProofError
+from .kernel import Function, Operands
+from .manifest import Kernel
+
+_SEARCH_INSTRUCTIONS = 1_000_000
+"""How long to look for a counterexample, or to test a kernel that is on the unproved list."""
+
+
+class Status(StrEnum):
+    PROVED = "proved"
+    UNPROVED = "arithmetic tested, not proved"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Location:
+    line: int
+    text: str
+    remark: str
+
+
+@dataclass
+class Result:
+    symbol: str
+    file: str
+    build: str
+    status: Status = Status.FAILED
+    reason: str = ""
+    locations: list[Location] = field(default_factory=list)
+    counterexample: dict[str, str] | None = None
+    instructions: int = 0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Task:
+    kernel: Kernel
+    build: Build
+    source: Path
+
+
+def tasks_for(folder: Path, kernels: Sequence[Kernel]) -> list[Task]:
+    """One for each build of each kernel. A missing tool is reported now, before any work."""
+    tasks = [Task(k, build, folder / k.file) for k in kernels for build in builds_of(k)]
+    for task in tasks:
+        toolchain.tool(task.build, "gcc")
+        toolchain.tool(task.build, "objdump")
+    return tasks
+
+
+def prove_all(
+    tasks: Sequence[Task], operands: Operands, jobs: int
+) -> Iterator[tuple[Task, Result]]:
+    """Results in the order in which they are ready."""
+    with tempfile.TemporaryDirectory(prefix="montgen-prove-") as scratch:
+        pool = ProcessPoolExecutor(min(jobs, len(tasks)), initializer=_leave_interrupts_to_parent)
+        try:
+            files = dict.fromkeys((task.build, task.source) for task in tasks)
+            objects = {key: Path(scratch, f"{i}.o") for i, key in enumerate(files)}
+            built = {key: pool.submit(toolchain.assemble, *key, objects[key]) for key in files}
+            running = {}
+            for task in sorted(tasks, key=lambda task: -task.kernel.bits):
+                key = task.build, task.source
+                try:
+                    built[key].result()
+                except ProofError as error:
+                    yield task, _result(task, reason=error.reason)
+                else:
+                    running[pool.submit(prove_task, task, objects[key], operands)] = task
+            for future in as_completed(running):
+                yield running[future], future.result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _leave_interrupts_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _result(task: Task, reason: str = "") -> Result:
+    return Result(task.kernel.symbol, task.kernel.file, task.build.name, reason=reason)
+
+
+def prove_task(task: Task, object_file: Path, operands: Operands) -> Result:
+    result, started = _result(task), time.process_time()
+    function = None
+    gc.disable()  # a proof makes no garbage until it ends, and looking for some doubles its time
+    try:
+        program = toolchain.disassemble(task.build, object_file, task.kernel.symbol)
+        function = Function(task.kernel, task.build, program)
+        result.instructions = function.prove()
+        if function.excuse and _counterexample(function, operands):
+            raise ProofError("the result is wrong")
+        result.status = Status.UNPROVED if function.excuse else Status.PROVED
+        result.reason = function.excuse or ""
+    except ProofError as error:
+        result.reason = error.reason
+        result.locations = _locate(error, task, object_file)
+    finally:
+        gc.enable()
+    if function and result.status is Status.FAILED:
+        with suppress(ProofError):  # a fault that stops every run needs no example
+            result.counterexample = _counterexample(function, operands)
+    result.seconds = round(time.process_time() - started, 3)
+    return result
+
+
+def _counterexample(function: Function, operands: Operands) -> dict[str, str] | None:
+    runs = function.concrete_runs(operands)
+    first = next(runs)
+    for run in chain([first], islice(runs, _SEARCH_INSTRUCTIONS // (first.instructions + 500))):
+        if not run.is_right:
+            return {name: hex(value) for name, value in run.call.inputs.items()}
+    return None
+
+
+def _locate(error: ProofError, task: Task, object_file: Path) -> list[Location]:
+    if not error.remarks:
+        return []
+    numbers = toolchain.line_numbers(task.build, object_file, task.kernel.symbol)
+    source = task.source.read_text(errors="replace").split("\n")
+    found = [(numbers.get(address, 0), remark) for address, remark in error.remarks]
+    return [
+        Location(line, " ".join(source[line - 1].split()), remark)
+        for line, remark in found
+        if 0 < line <= len(source)
+    ]

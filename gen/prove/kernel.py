@@ -1,0 +1,108 @@
+"""One function's object code against its contract: by proof, or on chosen operands."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from .algebra.poly import Value
+from .builds import Build
+from .contracts import CONTRACTS, UNPROVED
+from .contracts.call import Call, Triple
+from .errors import ProofError
+from .machine.base import Program
+from .machine.memory import Memory, Pointer, number
+from .manifest import Kernel
+from .reason.claim import Claim
+from .reason.proof import holds_on_example, prove
+
+Operands: TypeAlias = Callable[[int], Iterator[Triple]]
+"""From a modulus size to an endless supply of (a, b, m)."""
+
+
+def random_operands(bits: int) -> Iterator[Triple]:
+    rng = random.Random(bits)
+    while True:
+        m = rng.getrandbits(bits) | 1 << bits - 1 | 1
+        yield rng.randrange(m), rng.randrange(m), m
+
+
+class _Supply:
+    def __init__(self, operands: Operands) -> None:
+        self.operands = operands
+        self.streams: dict[int, Iterator[Triple]] = {}
+
+    def __call__(self, bits: int) -> Triple:
+        if bits not in self.streams:
+            self.streams[bits] = self.operands(bits)
+        return next(self.streams[bits])
+
+
+@dataclass(frozen=True)
+class Run:
+    call: Call
+    claims: list[Claim]
+    instructions: int
+
+    @property
+    def is_right(self) -> bool:
+        """Of a concrete run: whether Python's integers agree with the result."""
+        return all(map(holds_on_example, self.claims))
+
+
+@dataclass(frozen=True)
+class Function:
+    kernel: Kernel
+    build: Build
+    program: Program
+
+    @property
+    def excuse(self) -> str | None:
+        """Why the arithmetic is beyond the prover, if the method is on that list."""
+        return UNPROVED.get((self.kernel.target, self.kernel.method))
+
+    def prove(self) -> int:
+        """Raise ProofError, or return the number of instructions that every call executes."""
+        run = self._run(True, _Supply(random_operands))
+        if not self.excuse:
+            prove(run.call.trace, run.claims, run.call.given)
+        return run.instructions
+
+    def concrete_runs(self, operands: Operands) -> Iterator[Run]:
+        """Execute the model on one set of operands after another. It needs no such processor."""
+        supply = _Supply(operands)
+        while True:
+            yield self._run(False, supply)
+
+    def _run(self, symbolic: bool, supply: _Supply) -> Run:
+        kernel, build = self.kernel, self.build
+        contract = CONTRACTS.get((kernel.abi, kernel.op))
+        if contract is None:
+            raise ProofError(f"no contract is known for op {kernel.op!r} with abi {kernel.abi!r}")
+        call = Call(kernel, build.machine.width, symbolic, supply)
+        contract(call)
+        machine = build.machine(call.trace, build.convention, kernel.stack_bytes, call.arguments)
+        machine.run(self.program, kernel.features, limit=100_000 + kernel.bits**2 // 4)
+
+        promised = {
+            place.moved(i)
+            for places, size, _ in call.promises
+            for place in places
+            for i in range(size)
+        }
+        assert len(promised) == sum(region.size for region in call.outputs) > 0, (
+            "a gap in a contract"
+        )
+        claims = [
+            claim([_written(machine.memory, place, size) for place in places])
+            for places, size, claim in call.promises
+        ]
+        return Run(call, claims, machine.executed)
+
+
+def _written(memory: Memory, place: Pointer, size: int) -> Value:
+    if not all(place.region.cells[place.offset : place.offset + size]):
+        raise ProofError(f"never writes {place}")
+    return number(memory.load(place, size))

@@ -1,0 +1,1 @@
+"""Processors that run on symbolic words, or on plain integers."""

@@ -1,0 +1,313 @@
+"""What every processor shares: the loop, the calling convention, and the rules about secrets.
+
+A word is public only when it is a plain integer or a pointer. Everything that stems from an
+operand, the modulus included, is a polynomial, so needing an integer is the constant-time check.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from inspect import CO_VARARGS
+from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
+
+from ..algebra.poly import UNDEFINED, Value
+from ..algebra.trace import Trace, ones
+from ..errors import ProofError
+from .memory import Content, Memory, Pointer, Region, number, place
+
+Handler = TypeVar("Handler", bound=Callable[..., None])
+Flag: TypeAlias = Value | Callable[[], Value] | None
+"""A bit; or the way to work it out, should anything ask; or None when it is undefined."""
+
+_IMPLIED = {
+    "sse2": ("sse", "cmov"),
+    "avx2": ("avx",),
+    "avx512f": ("avx", "avx2"),
+    "neon": ("vfp",),
+}
+"""No processor has the one without the others."""
+
+
+class Instruction(NamedTuple):
+    address: int
+    mnemonic: str
+    operands: str
+    encoding: str
+    relocation: str = ""
+
+
+@dataclass(frozen=True)
+class Program:
+    instructions: Sequence[Instruction]
+    constants: Mapping[str, tuple[bytes, int]] = field(default_factory=dict)
+    """Read-only sections, with their alignments."""
+
+
+@dataclass(frozen=True)
+class Convention:
+    argument_registers: tuple[str, ...]
+    saved: tuple[str, ...]
+    stack_alignment: int
+    link_register: str | None = None
+    """Where the return address arrives; on the stack if there is none."""
+    saved_lanes: tuple[tuple[int, int], ...] = ()
+    """(vector register, 64-bit lane)."""
+    reserved: tuple[str, ...] = ()
+    """Registers that belong to the platform, and may not be written even for a moment."""
+    shadow_bytes: int = 0
+    """Space between the return address and the arguments on the stack."""
+
+
+class Semantics(NamedTuple):
+    handler: Callable[..., None]
+    features: tuple[str, ...]
+
+
+class InstructionSet(dict[str, Semantics]):
+    """The instructions that have a model. Any other ends the proof."""
+
+    def define(self, mnemonics: str, needs: str = "") -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            for mnemonic in mnemonics.split():
+                assert mnemonic not in self, mnemonic
+                self[mnemonic] = Semantics(handler, tuple(needs.split()))
+            return handler
+
+        return register
+
+    def lookup(self, mnemonic: str) -> Semantics:
+        if mnemonic not in self:
+            raise ProofError(f"{mnemonic} is not among the modelled constant-time instructions")
+        return self[mnemonic]
+
+
+class Decoded(NamedTuple):
+    handler: Callable[..., None]
+    operands: Sequence[Any]
+    features: Collection[str]
+
+
+def public(content: Content, role: str) -> int:
+    value = number(content)
+    if not isinstance(value, int):
+        raise ProofError(f"{role} depends on a secret, or on an undefined register")
+    return value
+
+
+def split_operands(text: str) -> list[str]:
+    """Split at the commas that are outside all brackets."""
+    operands: list[str] = []
+    depth = 0
+    for part in text.split(",") if text else ():
+        if depth:
+            operands[-1] += "," + part
+        else:
+            operands.append(part.strip())
+        depth += sum(map(part.count, "[{")) - sum(map(part.count, "]}"))
+    return operands
+
+
+class Machine:
+    width: ClassVar[int]
+    register_names: ClassVar[Sequence[str]]
+    stack_pointer: ClassVar[str]
+    vector_shape: ClassVar[tuple[int, int]]
+    """How many vector registers there are, and how many 64-bit lanes each has."""
+    baseline: ClassVar[frozenset[str]] = frozenset()
+    """Features that the architecture guarantees."""
+
+    def __init__(
+        self, trace: Trace, convention: Convention, stack_bytes: int, arguments: Sequence[Content]
+    ) -> None:
+        self.trace = trace
+        self.convention = convention
+        self.flags: dict[str, Flag] = {}
+        self.registers: dict[str, Content] = {
+            name: trace.given(name, ones(self.width), UNDEFINED) for name in self.register_names
+        }
+        count, lanes = self.vector_shape
+        self.vectors: list[list[Value]] = [
+            [trace.given(f"vector register {i}", ones(64), UNDEFINED) for _ in range(lanes)]
+            for i in range(count)
+        ]
+        self.executed = 0
+        self.target: int | Pointer | None = None
+        self._return_address = Pointer(Region("the return address", 0), 0)
+        self._enter(stack_bytes, arguments)
+        self._on_entry = self._preserved()
+        self.__post_init__()
+
+    def __post_init__(self) -> None:
+        """Add the state that only one architecture has."""
+
+    def _enter(self, stack_bytes: int, arguments: Sequence[Content]) -> None:
+        convention, word = self.convention, self.width // 8
+        self.registers.update(zip(convention.argument_registers, arguments, strict=False))
+        spilled = arguments[len(convention.argument_registers) :]
+        first = stack_bytes + convention.shadow_bytes
+        sp = stack_bytes - (0 if convention.link_register else word)
+        if sp < 0:
+            raise ProofError("stack_bytes leaves no room for the return address")
+        size = first + word * len(spilled)
+        stack = Region("the stack", size, sp, convention.stack_alignment, stack_bytes)
+        self.memory = Memory(self.trace, stack, sp)
+        self._sp_on_return = Pointer(stack, stack_bytes)
+        for i, argument in enumerate(spilled):
+            place(Pointer(stack, first + word * i), word, argument)
+        if convention.link_register:
+            self.registers[convention.link_register] = self._return_address
+        else:
+            place(self.memory.sp, word, self._return_address)
+
+    def _preserved(self) -> dict[str, Content]:
+        state = {name: self.registers[name] for name in self.convention.saved}
+        for register, lane in self.convention.saved_lanes:
+            state[f"lane {lane} of vector register {register}"] = self.vectors[register][lane]
+        return state
+
+    def decode(self, instruction: Instruction, program: Program) -> Decoded:
+        raise NotImplementedError
+
+    def run(self, program: Program, features: Collection[str], limit: int) -> None:
+        """Execute from the first instruction to the return, and check the state left behind."""
+        instructions = program.instructions
+        position = {instruction.address: i for i, instruction in enumerate(instructions)}
+        decoded: list[Decoded | None] = [None] * len(instructions)
+        allowed = self.baseline.union(features, *(_IMPLIED.get(name, ()) for name in features))
+        i = 0
+        try:
+            while True:
+                if i == len(instructions):
+                    raise ProofError("runs past the end of the function")
+                self.trace.address = instructions[i].address
+                step = decoded[i]
+                if step is None:
+                    step = decoded[i] = self._checked(instructions[i], program, allowed)
+                step.handler(self, *step.operands)
+                self.executed += 1
+                i += 1
+                if self.target is None:
+                    continue
+                target, self.target = self.target, None
+                if target == self._return_address:
+                    return self._leave()
+                if not isinstance(target, int) or target not in position:
+                    raise ProofError("jumps out of the function")
+                if self.executed > limit:
+                    raise ProofError(f"is still running after {limit} instructions")
+                i = position[target]
+        except ProofError as error:
+            raise ProofError(error.reason, [(self.trace.address, "")]) from None
+
+    def _checked(
+        self, instruction: Instruction, program: Program, allowed: Collection[str]
+    ) -> Decoded:
+        step = self.decode(instruction, program)
+        if missing := [name for name in step.features if name not in allowed]:
+            raise ProofError(f"needs {', '.join(missing)}, which the manifest does not declare")
+        code = step.handler.__code__
+        most = code.co_argcount - 1
+        least = most - len(step.handler.__defaults__ or ())
+        variadic = code.co_flags & CO_VARARGS
+        if len(step.operands) < least or (len(step.operands) > most and not variadic):
+            raise unmodelled(f"this form of {instruction.mnemonic}")
+        return step
+
+    def _leave(self) -> None:
+        if self.memory.sp != self._sp_on_return:
+            raise ProofError("returns with the wrong stack pointer")
+        for name, content in self._preserved().items():
+            if content != self._on_entry[name]:
+                raise ProofError(f"returns without restoring {name}")
+
+    def get(self, register: str) -> Content:
+        return self.memory.sp if register == self.stack_pointer else self.registers[register]
+
+    def set(self, register: str, content: Content) -> None:
+        if register == self.stack_pointer:
+            self.memory.move_sp(content)
+        elif register in self.convention.reserved:
+            raise ProofError(f"writes {register}, which belongs to the platform")
+        else:
+            self.registers[register] = content
+
+    def flag(self, name: str) -> Value:
+        flag = self.flags.get(name)
+        if flag is None:
+            raise ProofError(f"reads the flag {name}, which is undefined")
+        if callable(flag):
+            flag = self.flags[name] = flag()
+        return flag
+
+    def branch(self, condition: Value, target: int) -> None:
+        if public(condition, "a branch"):
+            self.target = target
+
+    def return_to(self, address: Content) -> None:
+        if address != self._return_address:
+            raise ProofError("does not return to its caller")
+        self.target = self._return_address
+
+    def offset(self, base: Content, distance: Content) -> Content:
+        """base + distance, of which one may be a pointer; then the other must be public."""
+        if not isinstance(base, Pointer):
+            return self.offset(distance, base) if isinstance(distance, Pointer) else base + distance
+        half = 1 << self.width - 1
+        return base.moved((public(distance, "an address") + half & ones(self.width)) - half)
+
+    def address(self, content: Content) -> Pointer:
+        if not isinstance(content, Pointer):
+            public(content, "an address")
+            raise ProofError("uses an address that points into no buffer")
+        return content
+
+    def choose(self, condition: Value, chosen: Content, otherwise: Content) -> Content:
+        if isinstance(condition, int):
+            return chosen if condition else otherwise
+        if isinstance(chosen, Pointer) or isinstance(otherwise, Pointer):
+            raise ProofError("an address depends on a secret")
+        return self.trace.select(condition, chosen, otherwise)
+
+    def add_with_flags(
+        self, x: Content, y: Content, carry: Value, width: int, subtract: bool
+    ) -> tuple[Content, dict[str, Flag]]:
+        """x + y + carry or x - y - carry, with the flags C (a carry or borrow), V, Z and N."""
+        if isinstance(x, Pointer) or isinstance(y, Pointer):
+            return self._pointer_sum(x, y, carry, subtract)
+        trace = self.trace
+        word, out = trace.split(x - y - carry if subtract else x + y + carry, width)
+
+        def overflow() -> Value:
+            p, q, r = (trace.field(value, width - 1, 1) for value in (x, y, word))
+            q = 1 - q if subtract else q
+            return p * q * (1 - r) + (1 - p) * (1 - q) * r
+
+        return word, {"C": -out if subtract else out, "V": overflow} | self.describe(word, width)
+
+    def _pointer_sum(
+        self, x: Content, y: Content, carry: Value, subtract: bool
+    ) -> tuple[Content, dict[str, Flag]]:
+        flags: dict[str, Flag] = dict.fromkeys("CVZN")  # they depend on where the buffer lies
+        if not subtract:
+            return self.offset(self.offset(x, y), carry), flags
+        if isinstance(x, Pointer) and isinstance(y, Pointer) and x.region is y.region:
+            distance = x.offset - y.offset - public(carry, "an address") & ones(self.width)
+            return distance, flags | self.describe(distance, self.width)
+        return self.offset(x, -number(y) - carry), flags
+
+    def describe(self, word: Value, width: int) -> dict[str, Flag]:
+        return {
+            "Z": lambda: self.trace.is_zero(word, width),
+            "N": lambda: self.trace.field(word, width - 1, 1),
+        }
+
+    def round_down(self, pointer: Pointer, mask: Content) -> Pointer:
+        alignment = -public(mask, "an address") & ones(self.width)
+        if alignment.bit_count() != 1:
+            raise ProofError("uses an address as a number")
+        return self.memory.aligned(pointer, alignment)
+
+
+def unmodelled(what: str) -> ProofError:
+    return ProofError(f"{what} has no model")

@@ -1,0 +1,155 @@
+"""Buffers and the stack. Addresses are offsets into regions whose own place is never known."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from ..algebra.poly import Value
+from ..algebra.trace import Trace
+from ..errors import ProofError
+
+
+@dataclass(eq=False)
+class Region:
+    name: str
+    size: int
+    writable: int = 0
+    """So many bytes at the start may be written."""
+    alignment: int = 1
+    anchor: int = 0
+    """An offset that is known to be a multiple of the alignment away from address zero."""
+    slack: int = 0
+    """For a realigned view of the stack: how much lower than its offsets say it may lie."""
+    overwritten_by: Region | None = None
+    """An output that the caller may place at the same address."""
+    cells: list[Cell | None] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.cells = [None] * self.size
+
+
+class Pointer(NamedTuple):
+    region: Region
+    offset: int
+
+    def moved(self, distance: int) -> Pointer:
+        return Pointer(self.region, self.offset + distance)
+
+    def __str__(self) -> str:
+        return f"{self.region.name}{self.offset - self.region.anchor:+}"
+
+
+Content: TypeAlias = Value | Pointer
+
+
+@dataclass(eq=False, slots=True)
+class Cell:
+    """What one store wrote. Each byte that it covered points here until it is overwritten."""
+
+    offset: int
+    size: int
+    content: Content
+
+
+def number(content: Content) -> Value:
+    if isinstance(content, Pointer):
+        raise ProofError("uses an address as a number")
+    return content
+
+
+class Memory:
+    def __init__(self, trace: Trace, stack: Region, sp: int) -> None:
+        self.trace = trace
+        self.stack = stack
+        self.sp = Pointer(stack, sp)
+        self._views: dict[tuple[int, int], Region] = {}
+        self._frames = {stack}
+        self._writer: list[Region | None] = [None] * stack.size
+
+    def move_sp(self, sp: Content) -> None:
+        if not isinstance(sp, Pointer) or sp.region not in self._frames:
+            raise ProofError("the stack pointer leaves the stack")
+        if sp.offset < sp.region.slack or sp.offset > self.stack.size:
+            raise ProofError("the stack pointer leaves the declared stack_bytes")
+        if sp.offset > self.sp.offset - self.sp.region.slack:
+            for frame in self._frames:  # an interrupt may overwrite whatever is below it
+                dead = sp.offset + (0 if frame is sp.region else frame.slack)
+                frame.cells[:dead] = [None] * min(dead, frame.size)
+        self.sp = sp
+
+    def aligned(self, pointer: Pointer, alignment: int) -> Pointer:
+        """Round down. Unless the ABI settles the distance, it gives a view that covers them all."""
+        region = pointer.region
+        offset = pointer.offset - (pointer.offset - region.anchor) % min(
+            alignment, region.alignment
+        )
+        if alignment <= region.alignment:
+            return Pointer(region, offset)
+        if region is not self.stack:
+            raise ProofError(f"rounds an address in {region.name}")
+        key = offset % alignment, alignment
+        if key not in self._views:
+            slack = alignment - region.alignment
+            view = Region("aligned stack", region.size, region.writable, alignment, offset, slack)
+            self._views[key] = view
+            self._frames.add(view)
+        return Pointer(self._views[key], offset)
+
+    def load(self, pointer: Pointer, size: int) -> Content:
+        region, start = pointer
+        stop = start + size
+        self._check(pointer, stop, region.size, "reads")
+        if region.overwritten_by and any(region.overwritten_by.cells[start:stop]):
+            output = region.overwritten_by.name
+            raise ProofError(
+                f"reads {pointer} after writing {output} there, but {output} may be {region.name}"
+            )
+        cells = region.cells[start:stop]
+        first = cells[0]
+        if first and first.size == size and cells.count(first) == size:
+            return first.content
+
+        word: Value = 0
+        done = 0
+        while done < size:
+            cell = cells[done]
+            if cell is None:
+                raise ProofError(f"reads {pointer.moved(done)}, which is undefined")
+            run = next((i for i in range(done, size) if cells[i] is not cell), size) - done
+            skipped = start + done - cell.offset
+            word += self.trace.field(number(cell.content), 8 * skipped, 8 * run) << 8 * done
+            done += run
+        return self.trace.mend(word)
+
+    def store(self, pointer: Pointer, size: int, content: Content) -> None:
+        region, start = pointer
+        stop = start + size
+        self._check(pointer, stop, region.writable, "writes")
+        if region in self._frames:
+            reach = slice(start - region.slack, stop)
+            if not {None, region}.issuperset(self._writer[reach]):
+                raise ProofError(f"writes {pointer}, which may overlap other data on the stack")
+            self._writer[reach] = [region] * (size + region.slack)
+        place(pointer, size, content)
+
+    def _check(self, pointer: Pointer, stop: int, limit: int, verb: str) -> None:
+        region, start = pointer
+        if start < 0 or stop > limit:
+            raise ProofError(f"{verb} {pointer}, which is out of bounds")
+        if region in self._frames:
+            doubt = 0 if region is self.sp.region else region.slack
+            if start - doubt < self.sp.offset:
+                raise ProofError(f"{verb} below the stack pointer")
+
+
+def place(pointer: Pointer, size: int, content: Content) -> None:
+    """Store without any check, as the caller does before the call."""
+    region, start = pointer
+    region.cells[start : start + size] = [Cell(start, size, content)] * size
+
+
+def require_alignment(pointer: Pointer, alignment: int) -> None:
+    region = pointer.region
+    if alignment > region.alignment or (pointer.offset - region.anchor) % alignment:
+        raise ProofError(f"needs {pointer} to be aligned to {alignment} bytes")

@@ -1,0 +1,78 @@
+"""Read a drop's list of kernels."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from .errors import SetupError
+
+FORMAT = 1
+_MAX_BITS = 16384
+_MAX_STACK = 1 << 24
+_FIELDS = {"symbol": str, "file": str, "target": str, "method": str, "op": str, "abi": str}
+_FIELDS |= {"bits": int, "features": list, "stack_bytes": int}  # type: ignore[dict-item]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    symbol: str
+    file: str
+    target: str
+    method: str
+    op: str
+    abi: str
+    bits: int
+    features: list[str]
+    stack_bytes: int
+    entry: Mapping[str, Any] = field(default_factory=dict)
+    """The manifest's whole entry, for contracts that need more of it."""
+
+
+def read(folder: Path) -> list[Kernel]:
+    path = folder / "manifest.json"
+    try:
+        manifest = json.loads(path.read_bytes())
+    except OSError as error:
+        raise SetupError(
+            f"{str(folder)!r} is not a drop: manifest.json: {error.strerror}"
+        ) from None
+    except (ValueError, RecursionError) as error:
+        raise SetupError(f"{str(path)!r} is not JSON: {error}") from None
+
+    try:
+        if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+            raise SetupError(f'it does not have "format": {FORMAT}')
+        entries = manifest.get("kernels")
+        if not isinstance(entries, list) or not entries:
+            raise SetupError("it lists no kernels")
+        return [_kernel(number, entry, folder) for number, entry in enumerate(entries, 1)]
+    except SetupError as error:
+        raise SetupError(f"{str(path)!r} is broken: {error}") from None
+
+
+def _kernel(number: int, entry: object, folder: Path) -> Kernel:
+    if not isinstance(entry, dict):
+        raise SetupError(f"kernel {number} is not an object")
+    for key, kind in _FIELDS.items():
+        if type(entry.get(key)) is not kind:
+            raise SetupError(f"kernel {number} has no valid {key!r}")
+    kernel = Kernel(**{key: entry[key] for key in _FIELDS}, entry=entry)
+    file = PurePosixPath(kernel.file)
+    valid = {
+        "symbol": re.fullmatch(r"[A-Za-z_]\w*", kernel.symbol, re.ASCII),
+        "file": file.suffix == ".S" and not file.is_absolute() and ".." not in file.parts,
+        "bits": 0 < kernel.bits <= _MAX_BITS,
+        "features": all(isinstance(name, str) for name in kernel.features),
+        "stack_bytes": 0 <= kernel.stack_bytes <= _MAX_STACK,
+    }
+    for key, is_valid in valid.items():
+        if not is_valid:
+            raise SetupError(f"kernel {number} has no valid {key!r}")
+    if not (folder / file).is_file():
+        raise SetupError(f"it lists {kernel.file!r}, which is missing")
+    return kernel

@@ -1,0 +1,146 @@
+"""Rule 4: the final subtraction, by cases on the few carries that steer it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+
+from ..algebra.poly import Value, Var, bounds, collect, substitute, terms, variables
+from .identity import normal_form
+from .rewrite import is_constant
+from .walk import SMALL, Knowledge, is_negative, relax
+
+_MAX_CASES = 512
+_STEPS_PER_DIGIT = 64
+
+
+@dataclass(frozen=True)
+class Equation:
+    """result * 2^shift = target + multiple + error, for all inputs.
+
+    `multiple` is a multiple of the modulus; `error` is what has not been explained.
+    """
+
+    result: Value
+    digits: int
+    shift: int
+    target: Value
+    multiple: Value
+    error: Value
+    fixed_modulus: int
+
+
+@dataclass(frozen=True)
+class Objection:
+    reason: str
+    case: Mapping[Var, int]
+
+
+class Ending:
+    def __init__(self, equation: Equation, limit: Value | None, facts: Knowledge) -> None:
+        self.equation = equation
+        self.limit = limit
+        self.facts = facts
+        self.result_high = bounds(equation.result)[1]
+        self.steering = variables(equation.error)
+        self.steering += [
+            var for var in variables(equation.multiple) if var.selects and var not in self.steering
+        ]
+        self.definitions: dict[Var, Value] = {}
+
+    def objection(self) -> Objection | None:
+        """None if, in every case that can arise, the error vanishes and the result is in range."""
+        if any(var.high > SMALL or is_constant(var) for var in self.steering):
+            return Objection("the identity does not hold", {})
+        self._add_definitions()
+        if prod(var.high + 1 for var in self.steering) > _MAX_CASES:
+            return Objection("the identity does not hold", {})
+
+        equation, margins = self.equation, self.facts.margins
+        scaled = equation.target + equation.multiple + equation.error
+        most = relax(scaled, margins, self.steering)
+        least = -relax(-scaled, margins, self.steering)
+        limit = None if self.limit is None else normal_form(self.limit, self.facts.values)
+        possible = False
+        for case in self._cases():
+            upper = substitute(most, case)
+            if self._high(upper) < 0:
+                continue
+            if -self._high(-substitute(least, case)) > self.result_high << equation.shift:
+                continue
+            error = substitute(equation.error, case)
+            assert isinstance(error, int)
+            if error % equation.fixed_modulus if equation.fixed_modulus else error:
+                if self._wraps_impossibly(case, error):
+                    continue
+                return Objection("the identity does not hold", case)
+            possible = True
+            if limit is None or self._high(upper - (limit << equation.shift)) < 0:
+                continue
+            if not self._compared(case, limit):
+                return Objection("the result is not shown to be below its bound", case)
+        return (
+            None if possible else Objection("no case is possible, so the proof would be empty", {})
+        )
+
+    def _high(self, value: Value) -> int:
+        return bounds(relax(value, self.facts.margins), 0)[1]
+
+    def _add_definitions(self) -> None:
+        """Where one steering bit is computed from other small values, those steer too."""
+        for var in self.steering:  # the list grows meanwhile
+            if var.source.definition is not None:
+                definition = normal_form(var.source.definition, self.facts.values)
+                parts = variables(definition)
+                if all(part.high <= SMALL for part in parts):
+                    self.definitions[var] = definition
+                    self.steering += [part for part in parts if part not in self.steering]
+
+    def _cases(self) -> Iterator[dict[Var, int]]:
+        for values in product(*(range(var.high + 1) for var in self.steering)):
+            case = dict(zip(self.steering, values, strict=True))
+            if all(_agrees(var, whole, case) for var, whole in self.definitions.items()):
+                yield case
+
+    def _is_negative(self, objective: Value, case: Mapping[Var, int]) -> bool:
+        return is_negative(
+            objective, self.facts, case, _STEPS_PER_DIGIT * (self.equation.digits + 4)
+        )
+
+    def _wraps_impossibly(self, case: Mapping[Var, int], error: int) -> bool:
+        """The error says that the result wrapped around. Show from nearby code that it cannot."""
+        equation = self.equation
+        carries = collect((x, c >> equation.shift) for x, c in terms(equation.error) if len(x) == 1)
+        result = equation.result - carries + substitute(carries, case)
+        return self._is_negative(result if error < 0 else self.result_high - result, case)
+
+    def _compared(self, case: Mapping[Var, int], limit: Value) -> bool:
+        """Whether the borrow of some subtraction says that the result is below the limit."""
+        excess = self.equation.result - limit
+        size = self.result_high.bit_length()
+        for var in sorted(case, key=lambda var: -var.source.serial):
+            zero = var.value - case[var] if case[var] else -var.value
+            for place in _places(var, size - 128, size + 128):
+                if self._is_negative(excess + (zero << place), case):
+                    return True
+        return self._is_negative(excess, case)
+
+
+def _agrees(var: Var, definition: Value, case: Mapping[Var, int]) -> bool:
+    whole = substitute(definition, case)
+    assert isinstance(whole, int)
+    in_range = 0 <= whole <= var.source.high
+    return in_range and whole >> var.start & (1 << var.stop - var.start) - 1 == case[var]
+
+
+def _places(carry: Var, least: int, most: int) -> list[int]:
+    """Guesses at the bit position of a carry within its chain, the likeliest first."""
+    places, place, link = [], 0, [carry]
+    while link and place <= most:
+        source = max((var.source for var in link), key=lambda source: source.serial)
+        place += min(var.start for var in link if var.source is source)
+        places.append(place)
+        link = [var for var in variables(source.definition or 0) if var.start]
+    return [place for place in reversed(places) if least <= place <= most]
