@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import TypeAlias
 
 from .algebra.poly import Value
@@ -15,8 +16,8 @@ from .errors import ProofError
 from .machine.base import Program
 from .machine.memory import Memory, Pointer, number
 from .manifest import Kernel
-from .reason.claim import Claim
-from .reason.proof import holds_on_example, prove
+from .reason.claim import Claim, Lookup
+from .reason.proof import prove
 
 Operands: TypeAlias = Callable[[int], Iterator[Triple]]
 """From a modulus size to an endless supply of (a, b, m)."""
@@ -43,13 +44,13 @@ class _Supply:
 @dataclass(frozen=True)
 class Run:
     call: Call
-    claims: list[Claim]
+    claims: list[Claim | Lookup]
     instructions: int
 
     @property
     def is_right(self) -> bool:
         """Of a concrete run: whether Python's integers agree with the result."""
-        return all(map(holds_on_example, self.claims))
+        return all(claim.holds_on_example() for claim in self.claims)
 
 
 @dataclass(frozen=True)
@@ -65,23 +66,25 @@ class Function:
 
     def prove(self) -> int:
         """Raise ProofError, or return the number of instructions that every call executes."""
-        run = self._run(True, _Supply(random_operands))
-        if not self.excuse:
-            prove(run.call.trace, run.claims, run.call.given)
+        for variant in count():
+            run = self._run(True, _Supply(random_operands), variant)
+            if not self.excuse:
+                prove(run.call.trace, run.claims, run.call.given)
+            if variant + 1 == run.call.variants:
+                break
         return run.instructions
 
     def concrete_runs(self, operands: Operands) -> Iterator[Run]:
         """Execute the model on one set of operands after another. It needs no such processor."""
         supply = _Supply(operands)
-        while True:
-            yield self._run(False, supply)
+        return (self._run(False, supply, variant) for variant in count())
 
-    def _run(self, symbolic: bool, supply: _Supply) -> Run:
+    def _run(self, symbolic: bool, supply: _Supply, variant: int) -> Run:
         kernel, build = self.kernel, self.build
         contract = CONTRACTS.get((kernel.abi, kernel.op))
         if contract is None:
             raise ProofError(f"no contract is known for op {kernel.op!r} with abi {kernel.abi!r}")
-        call = Call(kernel, build.machine.width, symbolic, supply)
+        call = Call(kernel, build.machine.width, symbolic, supply, variant)
         contract(call)
         machine = build.machine(call.trace, build.convention, kernel.stack_bytes, call.arguments)
         machine.run(self.program, kernel.features, limit=100_000 + kernel.bits**2 // 4)
@@ -105,4 +108,6 @@ class Function:
 def _written(memory: Memory, place: Pointer, size: int) -> Value:
     if not all(place.region.cells[place.offset : place.offset + size]):
         raise ProofError(f"never writes {place}")
-    return number(memory.load(place, size))
+    word = number(memory.load(place, size))
+    memory.trace.use(word)
+    return word

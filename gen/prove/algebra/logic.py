@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import TypeAlias
 
+from . import ripple
 from .bits import few_bits, guard_of, tabulate
 from .poly import Poly, Value, Var, bounds, sole_variable, substitute, terms, variables
 from .trace import Trace, balanced, ones
@@ -32,6 +33,8 @@ def bitwise(trace: Trace, gate: Gate, x: Value, y: Value, width: int) -> Value:
         return _with_constant(trace, x, y, gate, width)
     if isinstance(x, int):
         return _with_constant(trace, y, x, lambda p, q: gate(q, p), width)
+    if gate is XOR and (flags := ripple.exclusive_or(trace, x, y)) is not None:
+        return flags
     if (bits := few_bits(x, y)) is not None:
         return tabulate(gate, [x, y], bits)
     if not _possible_ones(x) & _possible_ones(y):
@@ -118,9 +121,9 @@ def _by_cases(trace: Trace, gate: Gate, x: Value, y: Value, width: int, guard: V
         for bit in (0, 1)
     )
     result = clear + guard.value * (set_ - clear)
-    # One guarded word stays open, since the other half of a select may be on its way.
-    guarded = {var.source for var in variables(result) if var.high > 1}
-    return result if len(guarded) <= 1 or 0 in (clear, set_) else trace.name(result)
+    # A masked word stays open, since the other half of a select may be on its way.
+    mixed = len({var.source for var in variables(result) if var.high > 1}) > 1
+    return trace.name(result) if mixed and gate is OR else result
 
 
 def mask_bit(trace: Trace, word: Value, width: int) -> Value | None:
@@ -141,4 +144,4 @@ def mask_bit(trace: Trace, word: Value, width: int) -> Value | None:
     if low >= 0 or high - low > 1 << width or wide_terms > 1:
         return None
     bit = -signed
-    return trace.assume_bit(bit) if isinstance(bit, Poly) else bit
+    return bit if isinstance(bit, int) or _values(bit) == {0, 1} else trace.assume_bit(bit)

@@ -42,6 +42,11 @@ def _common_zeros(value: Poly) -> int:
     return (union & -union).bit_length() - 1
 
 
+def _unfolded(word: Value) -> Value:
+    var = sole_variable(word)
+    return (var and word == var.source.field() and var.source.definition) or word
+
+
 class Trace:
     def __init__(self) -> None:
         self.sources: list[Source] = []
@@ -50,6 +55,7 @@ class Trace:
         self.address = 0
         """Of the instruction being executed."""
         self._by_definition: dict[frozenset[tuple[Monomial, int]], Source] = {}
+        self._by_operation: dict[object, Source] = {}
 
     def given(self, name: str, high: int, support: int, example: int = 0) -> Value:
         """A new variable about which nothing is known but its range."""
@@ -68,9 +74,11 @@ class Trace:
 
     def opaque(self, function: Callable[..., int], high: int, *arguments: Value) -> Value:
         """A result that no rule describes. It is secret and has a range; a proof knows no more."""
-        source = self._derive(None, high, arguments)
-        source.operation = function, arguments
-        return source.field()
+        key = function, high, *(frozenset(terms(argument)) for argument in arguments)
+        if key not in self._by_operation:
+            self._by_operation[key] = self._derive(None, high, arguments)
+            self._by_operation[key].operation = function, arguments
+        return self._by_operation[key].field()
 
     def assume_bit(self, definition: Poly) -> Value:
         key = frozenset(definition.items())
@@ -93,7 +101,7 @@ class Trace:
                     source.cuts.update((var.start, var.stop))
                     support |= source.support
                     if support & UNDEFINED:
-                        raise ProofError(f"uses {source.name}, which is undefined")
+                        raise ProofError(f"uses {source.name}")
         return support
 
     def name(self, value: Value) -> Value:
@@ -236,10 +244,20 @@ class Trace:
             return tabulate(lambda x: int(x == 0), [word], bits)
         return 1 - self.split(word + ones(width), width)[1]
 
+    def stepped(self, word: Value, step: Value) -> Value:
+        """word + step. One source stands for it, whether it is met as a word or as a carry."""
+        total = word + step
+        if isinstance(total, int) or isinstance(word, int) or sole_variable(total):
+            return total
+        return self.source(total, bounds(total)[1]).field()
+
     def select(self, bit: Value, chosen: Value, otherwise: Value) -> Value:
         """`chosen` if the bit is 1."""
         if isinstance(bit, int):
             return chosen if bit else otherwise
+        step = _unfolded(chosen) - otherwise
+        if isinstance(step, int) and step > 0:  # an addition under a mask
+            return self.stepped(otherwise, bit * step)
         for var in variables(bit):
             var.selects = True
         result = otherwise + bit * (chosen - otherwise)
@@ -254,7 +272,7 @@ class Trace:
                 source.example = evaluate(source.definition)
             elif source.operation:
                 function, arguments = source.operation
-                source.example = function(*map(evaluate, arguments))
+                source.example = int(function(*map(evaluate, arguments)))
             if not 0 <= source.example <= source.high:
                 if source in self.assumed_bits.values():
                     raise not_a_mask(source)

@@ -1,9 +1,14 @@
 """The contracts, by a kernel's `abi` and `op`. They are written apart from the generator's."""
 
-from . import tsf, words
+from . import digits, radix52, tsf, words
 from .call import Contract
 
-CONTRACTS: dict[tuple[str, str], Contract] = {**words.CONTRACTS, **tsf.CONTRACTS}
+CONTRACTS: dict[tuple[str, str], Contract] = {
+    **words.CONTRACTS,
+    **tsf.CONTRACTS,
+    **digits.CONTRACTS,
+    **radix52.CONTRACTS,
+}
 
 UNPROVED: dict[tuple[str, str], str] = {}
 """(target, method) -> why its arithmetic cannot be proved. Such a kernel gets every other check."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
@@ -10,7 +11,7 @@ from ..algebra.poly import OPERAND, Value, positional, sole_variable
 from ..algebra.trace import Trace, ones
 from ..machine.memory import Content, Pointer, Region, place
 from ..manifest import Kernel
-from ..reason.claim import Claim, Hypotheses
+from ..reason.claim import Claim, Hypotheses, Lookup
 
 Triple: TypeAlias = tuple[int, int, int]
 """(a, b, m), with m odd and both operands below it."""
@@ -20,6 +21,12 @@ class Number(NamedTuple):
     digits: list[Value]
     value: Value
     example: int
+    bits: int
+    radix: int
+
+
+def interleaved(numbers: Sequence[Number]) -> list[Value]:
+    return [digit for row in zip(*(x.digits for x in numbers), strict=True) for digit in row]
 
 
 class Promise(NamedTuple):
@@ -27,7 +34,7 @@ class Promise(NamedTuple):
 
     places: Sequence[Pointer]
     size: int
-    claim: Callable[[Sequence[Value]], Claim]
+    claim: Callable[[Sequence[Value]], Claim | Lookup]
 
 
 @dataclass
@@ -44,6 +51,8 @@ class Call:
     symbolic: bool
     examples: Callable[[int], Triple]
     """Fresh operands, for a modulus of the given number of bits."""
+    variant: int = 0
+    variants: int = 1
     trace: Trace = field(default_factory=Trace)
     given: Hypotheses = field(default_factory=Hypotheses)
     arguments: list[Content] = field(default_factory=list)
@@ -55,6 +64,19 @@ class Call:
     @property
     def bits(self) -> int:
         return self.kernel.bits
+
+    def each(self, options: Sequence[int]) -> int:
+        """A public argument with these values. The kernel is proved once for each of them."""
+        assert self.variants == 1
+        self.variants = len(options)
+        return options[self.variant % len(options)]
+
+    def index(self, name: str, count: int) -> Value:
+        """A secret below `count`."""
+        self.inputs[name] = random.Random(self.examples(self.bits)[0] + self.variant).randrange(
+            count
+        )
+        return self.scalar(name, self.inputs[name], count - 1)
 
     def scalar(self, name: str, example: int, high: int, support: int = OPERAND) -> Value:
         """A secret between 0 and `high`."""
@@ -86,7 +108,7 @@ class Call:
             )
             for i in range(count or -(-bits // radix))
         ]
-        return Number(digits, positional(digits, radix), example)
+        return Number(digits, positional(digits, radix), example, bits, radix)
 
     def negated_inverse(self, name: str, m: Number, bits: int | None = None) -> Value:
         """n0, with n0 * m = -1 modulo 2^bits. That also says that m is odd."""
@@ -96,14 +118,19 @@ class Call:
             self.given.inverses.append((x, y, bits))
         return n0
 
-    def residue(self, name: str, power: int, m: Number) -> Number:
-        """A constant that is `power` modulo m, and below m."""
-        quotient, remainder = divmod(power, m.example)
-        constant = self.number(name, remainder, constant=True)
+    def residue(self, name: str, value: int, m: Number, shift: int = 0) -> Number:
+        """The constant value / 2^shift modulo m, below m and in digits like those of m."""
+        example = value * pow(2, -shift, m.example) % m.example
+        constant = self.number(name, example, m.bits, m.radix, len(m.digits), constant=True)
         del self.inputs[name]
-        multiple = self.scalar(f"{name}'s quotient", quotient, power) * m.value
-        self.assume_equal(constant.value, power - multiple)
         self.assume_at_most(constant.value, m.value - 1)
+        # constant * 2^shift = value + (k - value) * m, and 0 <= constant < m bounds the integer k.
+        k = self.scalar(
+            f"the quotient of {name}",
+            ((example << shift) - value) // m.example + value,
+            value + ones(shift),
+        )
+        self.assume_equal(constant.value << shift, value + (k - value) * m.value)
         return constant
 
     def assume_at_most(self, small: Value, large: Value) -> None:
@@ -120,10 +147,27 @@ class Call:
         """The next argument points to these words, of `size` bytes each, which are read-only."""
         size = size or self.word // 8
         region = Region(name, size * len(words), alignment=self.word // 8)
-        region.overwritten_by = self._overwritten_by.get(name)
+        if output := self._overwritten_by.pop(name, None):
+            assert output.size == region.size
+            output.aliases.append(region)
         for pointer, word in zip(_places(region, size), words, strict=True):
             place(pointer, size, word)
         self.arguments.append(Pointer(region, 0))
+
+    def pass_table(
+        self, name: str, entries: int, count: int, size: int | None = None
+    ) -> list[list[Value]]:
+        """The next argument points to entries of `count` arbitrary words each."""
+        bits, rng = 8 * size if size else self.word, random.Random(name)
+        table = [
+            [
+                self.scalar(f"{name}[{i}][{j}]", rng.getrandbits(bits), ones(bits))
+                for j in range(count)
+            ]
+            for i in range(entries)
+        ]
+        self.pass_array(name, [word for entry in table for word in entry], size)
+        return table
 
     def pass_output(
         self, name: str, count: int, may_be: Sequence[str] = (), size: int | None = None
@@ -145,15 +189,26 @@ class Call:
         modulus: Value = 0,
         limit: Value | None = None,
         radix: int | None = None,
-        digit_limit: int | None = None,
+        max_quotient: int | None = None,
         size: int | None = None,
     ) -> None:
         """These words will make a number r < limit, with r * 2^shift = target (mod modulus)."""
 
         def claim(digits: Sequence[Value]) -> Claim:
-            return Claim(digits, radix or self.word, target, shift, modulus, limit, digit_limit)
+            return Claim(digits, radix or self.word, target, shift, modulus, limit, max_quotient)
 
         self.promises.append(Promise(places, size or self.word // 8, claim))
+
+    def promise_entry(
+        self,
+        places: Sequence[Pointer],
+        index: Value,
+        table: Sequence[Sequence[Value]],
+        size: int | None = None,
+    ) -> None:
+        """These words will be table[index]."""
+        size = size or self.word // 8
+        self.promises.append(Promise(places, size, lambda words: Lookup(words, index, table)))
 
 
 def _places(region: Region, size: int) -> Iterator[Pointer]:

@@ -124,11 +124,15 @@ class Machine:
         self.convention = convention
         self.flags: dict[str, Flag] = {}
         self.registers: dict[str, Content] = {
-            name: trace.given(name, ones(self.width), UNDEFINED) for name in self.register_names
+            name: trace.given(f"{name}, which is undefined", ones(self.width), UNDEFINED)
+            for name in self.register_names
         }
         count, lanes = self.vector_shape
         self.vectors: list[list[Value]] = [
-            [trace.given(f"vector register {i}", ones(64), UNDEFINED) for _ in range(lanes)]
+            [
+                trace.given(f"vector register {i}, which is undefined", ones(64), UNDEFINED)
+                for _ in range(lanes)
+            ]
             for i in range(count)
         ]
         self.executed = 0

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from ..algebra.poly import Value
-from ..algebra.trace import Trace
+from ..algebra.poly import UNDEFINED, Value
+from ..algebra.trace import Trace, ones
 from ..errors import ProofError
 
 
@@ -21,8 +21,8 @@ class Region:
     """An offset that is known to be a multiple of the alignment away from address zero."""
     slack: int = 0
     """For a realigned view of the stack: how much lower than its offsets say it may lie."""
-    overwritten_by: Region | None = None
-    """An output that the caller may place at the same address."""
+    aliases: list[Region] = field(default_factory=list)
+    """Inputs that the caller may place at this output's address."""
     cells: list[Cell | None] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -100,11 +100,6 @@ class Memory:
         region, start = pointer
         stop = start + size
         self._check(pointer, stop, region.size, "reads")
-        if region.overwritten_by and any(region.overwritten_by.cells[start:stop]):
-            output = region.overwritten_by.name
-            raise ProofError(
-                f"reads {pointer} after writing {output} there, but {output} may be {region.name}"
-            )
         cells = region.cells[start:stop]
         first = cells[0]
         if first and first.size == size and cells.count(first) == size:
@@ -131,6 +126,9 @@ class Memory:
             if not {None, region}.issuperset(self._writer[reach]):
                 raise ProofError(f"writes {pointer}, which may overlap other data on the stack")
             self._writer[reach] = [region] * (size + region.slack)
+        for alias in region.aliases:  # one run covers every aliasing, if these are never used
+            name = f"{alias.name}{start:+} after writing {region.name}, which may be {alias.name}"
+            place(Pointer(alias, start), size, self.trace.given(name, ones(8 * size), UNDEFINED))
         place(pointer, size, content)
 
     def _check(self, pointer: Pointer, stop: int, limit: int, verb: str) -> None:

@@ -93,7 +93,10 @@ def _define_logic(name: str, formula: Callable[[Trace, Value, Value, Value], Val
         whole = as_lanes(to)
         old = m.elements(whole)
         if isinstance(x, int):  # an immediate, for each element of the destination
-            first, second = old, [m.trace.join([x] * (64 // to.size), to.size)] * whole.count
+            first, second = (
+                old,
+                [m.trace.join([x & ones(to.size)] * (64 // to.size), to.size)] * whole.count,
+            )
         else:
             first, second = (m.elements(as_lanes(source)) for source in (x, y or x))
         finish(m, whole, [formula(m.trace, *row) for row in zip(old, first, second, strict=True)])

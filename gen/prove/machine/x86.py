@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from ..algebra.poly import Value
+from ..algebra.ripple import MaskAdder
 from ..algebra.trace import ones
 from .base import (
     Convention,
@@ -119,6 +120,7 @@ class X86(Machine):
 
     def __post_init__(self) -> None:
         self.masks: dict[int, Value] = {}
+        self.mask_adder = MaskAdder(self.trace)
         self._sections: dict[str, Region] = {}
 
     def decode(self, instruction: Instruction, program: Program) -> Decoded:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ..algebra import logic
 from ..algebra.poly import Value
 from .base import public, unmodelled
-from .memory import Pointer, number
+from .memory import Content, Pointer, number
 from .x86 import INSTRUCTIONS, X86, Address, Operand, Place, Register
 
 define = INSTRUCTIONS.define
@@ -96,11 +96,23 @@ def _define_conditional(suffix: str, holds: Callable[[X86], Value]) -> None:
         m.write(to, holds(m))
 
 
+def _add_lane_masks(m: X86, to: Place, x: Content, y: Content) -> bool:
+    if isinstance(x, Pointer) or isinstance(y, Pointer):
+        return False
+    total = m.mask_adder.add(x, y, to.width)
+    if total is not None:
+        m.write(to, total)
+        m.flags = {}
+    return total is not None
+
+
 def _define_sum(mnemonic: str, subtract: bool, carries: bool = False, keeps: bool = True) -> None:
     @define(mnemonic)
     def execute(m: X86, to: Place, source: Operand) -> None:
         carry = m.flag("C") if carries else 0
         x, y = m.fetch(to), m.fetch(source, to.width)
+        if m.masks and mnemonic == "add" and _add_lane_masks(m, to, x, y):
+            return
         result, m.flags = m.add_with_flags(x, y, carry, to.width, subtract)
         if keeps:
             m.write(to, result)

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..algebra.poly import Value, Var
+from ..algebra.poly import Value, Var, evaluate
 
 
 @dataclass(frozen=True)
 class Claim:
-    """result * 2^shift = target (mod modulus), and result < limit.
+    """result * 2^shift = target + Q * modulus for some integer Q, and result < limit.
 
-    The result is the number whose digits, of `radix` bits, are given. A modulus of 0 asks for
-    equality; any other must be odd.
+    The result is the number with these digits, each of which must fit in `radix` bits. A modulus
+    of 0 asks for equality; any other must be odd.
     """
 
     digits: Sequence[Value]
@@ -22,7 +22,31 @@ class Claim:
     shift: int = 0
     modulus: Value = 0
     limit: Value | None = None
-    digit_limit: int | None = None
+    max_quotient: int | None = None
+
+    def holds_on_example(self) -> bool:
+        digits = [evaluate(digit) for digit in self.digits]
+        result = sum(digit << self.radix * i for i, digit in enumerate(digits))
+        difference, modulus = (result << self.shift) - evaluate(self.target), evaluate(self.modulus)
+        return (
+            not (difference % modulus if modulus else difference)
+            and max(digits) >> self.radix == 0
+            and (self.limit is None or result < evaluate(self.limit))
+            and (self.max_quotient is None or difference <= self.max_quotient * modulus)
+        )
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """digits = table[index]."""
+
+    digits: Sequence[Value]
+    index: Value
+    table: Sequence[Sequence[Value]]
+
+    def holds_on_example(self) -> bool:
+        entry = self.table[evaluate(self.index)]
+        return all(evaluate(x) == evaluate(y) for x, y in zip(self.digits, entry, strict=True))
 
 
 @dataclass

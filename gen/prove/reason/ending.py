@@ -39,9 +39,12 @@ class Objection:
 
 
 class Ending:
-    def __init__(self, equation: Equation, limit: Value | None, facts: Knowledge) -> None:
+    def __init__(
+        self, equation: Equation, limit: Value | None, max_multiple: Value | None, facts: Knowledge
+    ) -> None:
         self.equation = equation
         self.limit = limit
+        self.max_multiple = max_multiple
         self.facts = facts
         self.result_high = bounds(equation.result)[1]
         self.steering = variables(equation.error)
@@ -62,7 +65,7 @@ class Ending:
         scaled = equation.target + equation.multiple + equation.error
         most = relax(scaled, margins, self.steering)
         least = -relax(-scaled, margins, self.steering)
-        limit = None if self.limit is None else normal_form(self.limit, self.facts.values)
+        limit = self.limit
         possible = False
         for case in self._cases():
             upper = substitute(most, case)
@@ -77,6 +80,10 @@ class Ending:
                     continue
                 return Objection("the identity does not hold", case)
             possible = True
+            if self.max_multiple is not None:
+                excess = substitute(equation.multiple, case) + error - self.max_multiple
+                if self._high(excess) > 0:
+                    return Objection("the result is not shown to be below its bound", case)
             if limit is None or self._high(upper - (limit << equation.shift)) < 0:
                 continue
             if not self._compared(case, limit):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..algebra.bits import guard_of
 from ..algebra.poly import (
     Monomial,
     Poly,
@@ -22,9 +23,10 @@ from ..algebra.trace import Trace, not_a_mask, ones
 from ..errors import ProofError
 from .blame import blame
 from .carries import CarryFinder
-from .claim import Claim, Hypotheses
+from .claim import Claim, Hypotheses, Lookup
 from .ending import Ending, Equation
 from .identity import Identity, normal_form
+from .lookup import show_lookup
 from .residues import explain_low_parts
 from .rewrite import is_constant, without
 from .walk import SMALL, Knowledge, is_negative
@@ -36,37 +38,29 @@ _STEERING_CARRIES = 3
 _FAILED_STEPS_PER_SOURCE = 40
 
 
-def holds_on_example(claim: Claim) -> bool:
-    digits = [evaluate(digit) for digit in claim.digits]
-    result = sum(digit << claim.radix * i for i, digit in enumerate(digits))
-    difference = (result << claim.shift) - evaluate(claim.target)
-    modulus = evaluate(claim.modulus)
-    return (
-        not (difference % modulus if modulus else difference)
-        and (claim.limit is None or result < evaluate(claim.limit))
-        and (claim.digit_limit is None or max(digits) < claim.digit_limit)
-    )
-
-
-def prove(trace: Trace, claims: Sequence[Claim], given: Hypotheses) -> None:
+def prove(trace: Trace, claims: Sequence[Claim | Lookup], given: Hypotheses) -> None:
     """Return only if every claim holds for all inputs that meet the hypotheses."""
-    prover = _Prover(trace, claims, given)
+    trace.run_example()
+    _check_example(given)
+
+    size = max(
+        (2 * c.radix * len(c.digits) + c.shift for c in claims if isinstance(c, Claim)), default=0
+    )
+    prover = _Prover(trace, given, size + 2 * _HEADROOM)
     for claim in claims:
-        prover.show(claim)
+        if isinstance(claim, Claim):
+            prover.show(claim)
     prover.pay_debts()
+    for claim in claims:
+        if isinstance(claim, Lookup):
+            show_lookup(trace, claim)
 
 
 class _Prover:
-    def __init__(self, trace: Trace, claims: Sequence[Claim], given: Hypotheses) -> None:
+    def __init__(self, trace: Trace, given: Hypotheses, precision: int) -> None:
         self.trace = trace
         self.given = given
-        for claim in claims:
-            trace.use(*claim.digits)
-        trace.run_example()
-        _check_example(given)
-
-        size = max(claim.shift + 2 * claim.radix * len(claim.digits) for claim in claims)
-        self.facts = facts = Knowledge(size + 2 * _HEADROOM)
+        self.facts = facts = Knowledge(precision)
         for source in trace.sources:
             if source.definition is None and len(source.cuts) > 2:
                 source.pieces()
@@ -89,25 +83,32 @@ class _Prover:
 
     def show(self, claim: Claim) -> None:
         equation = self._equation(claim)
-        if not holds_on_example(claim):
+        if not claim.holds_on_example():
             raise blame("the result is wrong", equation, {})
+        if any(var.source.operation for var in variables(equation.error)):
+            raise blame("the identity does not hold", equation, {})
 
+        limit = None if claim.limit is None else self._plain(claim.limit)
+        most = None
+        if claim.max_quotient is not None:
+            most = self._plain(claim.modulus) * claim.max_quotient << _HEADROOM
         tried: set[Var] = set()
-        for spare in _STEERING_CARRIES, 0:
-            while carries := _to_explain(equation, spare, tried):
+        for hopeful in True, False:
+            while carries := _to_explain(equation, limit, hopeful, tried):
                 for carry in carries:
                     tried.add(carry)
                     self.finder.explain(carry)
                 equation = self._updated(equation)
-            objection = Ending(equation, claim.limit, self.facts).objection()
+            widened = _widened(equation, limit)
+            objection = Ending(widened, limit, most, self.facts).objection()
             if objection is None:
                 break
         if objection:
-            raise blame(objection.reason, equation, objection.case)
+            raise blame(objection.reason, widened, objection.case)
 
-        for i, digit in enumerate(claim.digits if claim.digit_limit else ()):
-            assert claim.digit_limit is not None
-            if not is_negative(digit - claim.digit_limit, self.facts, {}):
+        for i, digit in enumerate(claim.digits):
+            implied = limit is not None and bounds(limit)[1] <= 1 << claim.radix * (i + 1)
+            if not implied and not is_negative(digit - (1 << claim.radix), self.facts, {}):
                 remarks = [(var.source.address, "") for var in variables(digit)]
                 raise ProofError(f"digit {i} of the result is not shown to fit", remarks)
 
@@ -169,16 +170,43 @@ def _multiple_of(modulus: Value, value: Value) -> Value:
     return collect((without(x, lowest), c) for x, c in terms(value) if lowest in x) * modulus
 
 
-def _to_explain(equation: Equation, spare: int, tried: set[Var]) -> list[Var]:
-    """The variables in the error, earliest first, but for the last few carries out of the top.
+def _overflow(equation: Equation, limit: Value | None) -> dict[Var, int]:
+    """Wide fields that were cut off above the result's limit, with their weights in the result."""
+    if limit is None:
+        return {}
+    least = bounds(limit)[1] << equation.shift
+    return {
+        x[0]: -c >> equation.shift
+        for x, c in terms(equation.error)
+        if len(x) == 1 and x[0].high > SMALL and -c >= least and c & ones(equation.shift) == 0
+    }
 
-    Those usually belong to the final subtraction, where a search for their value would be in vain.
+
+def _widened(equation: Equation, limit: Value | None) -> Equation:
+    """Count such fields as part of the result. If that is below the limit, they were zero."""
+    extra = collect((var.alone, weight) for var, weight in _overflow(equation, limit).items())
+    error = equation.error + (extra << equation.shift)
+    return replace(equation, result=equation.result + extra, error=error)
+
+
+def _to_explain(
+    equation: Equation, limit: Value | None, hopeful: bool, tried: set[Var]
+) -> list[Var]:
+    """The variables in the error, earliest first.
+
+    A hopeful attempt leaves out those that the ending can usually settle at less cost.
     """
     error = equation.error
     if not isinstance(error, Poly):
         return []
     found = sorted(variables(error), key=lambda var: (var.source.serial, -var.start))
-    top = equation.shift + bounds(equation.result)[1].bit_length()
-    last = [var for var in found if var.high <= SMALL and abs(error.get(var.alone, 0)) >> top]
-    skipped = tried.union(last[-spare:] if spare else ())
+    skipped = set(tried)
+    if hopeful:
+        top = equation.shift + bounds(equation.result)[1].bit_length()
+        last = [var for var in found if var.high <= SMALL and abs(error.get(var.alone, 0)) >> top]
+        skipped.update(last[-_STEERING_CARRIES:])
+        subtracts = any(var.selects for var in variables(equation.multiple))
+        for var in _overflow(equation, limit):
+            if not subtracts or guard_of(var.source.definition or 0):
+                skipped.add(var)
     return [var for var in found if not (var in skipped or var.selects or is_constant(var))]

@@ -1,0 +1,101 @@
+"""The IFMA kernels that stay in radix B = 2^52, for one, two or eight numbers at once."""
+
+from __future__ import annotations
+
+from .call import Call, Contract, Number, interleaved
+
+RADIX = 52
+_LANES = 8
+_SPARE_BITS = 4
+_TABLE_LENGTHS = (2, 4, 8, 16, 32)
+
+
+def _digits(call: Call) -> int:
+    return -(-(call.bits + _SPARE_BITS + 2) // RADIX)
+
+
+def _padded(call: Call, ways: int) -> int:
+    block = _LANES // ways
+    return -(-_digits(call) // block) * block
+
+
+def product(ways: int, square: bool) -> Contract:
+    def contract(call: Call) -> None:
+        bits, n, count = call.bits, _digits(call), _padded(call, ways)
+        triples = [call.examples(bits) for _ in range(ways)]
+        names = "a" if square else "ab"
+
+        def operand(name: str, x: int) -> Number:
+            spare = x % (1 << _SPARE_BITS) << bits
+            return call.number(name, x + spare, bits + _SPARE_BITS, RADIX, count)
+
+        r = call.pass_output("r", ways * count, may_be=names)
+        factors = []
+        for i, name in enumerate(names):
+            factors.append([operand(f"{name}{w}", triples[w][i]) for w in range(ways)])
+            call.pass_array(name, interleaved(factors[-1]))
+
+        moduli = [
+            call.number(f"m{w}", triple[2], bits, RADIX, count, constant=True)
+            for w, triple in enumerate(triples)
+        ]
+        folds = 0 if ways == _LANES else _LANES // ways
+        constants = interleaved(moduli)
+        for e in range(1, folds + 1):
+            constants += interleaved(
+                [call.residue(f"K{e},{w}", 1, m, RADIX * e) for w, m in enumerate(moduli)]
+            )
+        call.pass_array("k" if folds else "m", constants)
+        call.pass_array("n0", [call.negated_inverse("n0", m, RADIX) for m in moduli])
+
+        for w, m in enumerate(moduli):
+            call.promise(
+                r[w::ways],
+                factors[0][w].value * factors[-1][w].value,
+                radix=RADIX,
+                shift=RADIX * n,
+                modulus=m.value,
+                limit=1 << bits + _SPARE_BITS,
+                max_quotient=((10 if folds else 1) << RADIX * n) - 1,
+            )
+
+    return contract
+
+
+def select(ways: int) -> Contract:
+    def contract(call: Call) -> None:
+        entries = call.each(_TABLE_LENGTHS)
+        r = call.pass_output("r", ways * _padded(call, ways))
+        table = call.pass_table("table", entries, len(r))
+        indices = [call.index(f"index{w}", entries) for w in range(ways)]
+        call.pass_array("index", indices)
+        call.pass_word(entries)
+        for w, index in enumerate(indices):
+            call.promise_entry(r[w::ways], index, [entry[w::ways] for entry in table])
+
+    return contract
+
+
+def split(call: Call) -> None:
+    r = call.pass_output("r", _padded(call, 1))
+    a = call.number("a", call.examples(call.bits)[0])
+    call.pass_array("a", a.digits)
+    call.promise(r, a.value, radix=RADIX)
+
+
+def join(call: Call) -> None:
+    r = call.pass_output("r", call.bits // 64 + 1)
+    bits = RADIX * _digits(call)
+    a = call.number("a", call.examples(bits)[0], bits, RADIX, _padded(call, 1))
+    call.pass_array("a", a.digits)
+    call.promise(r, a.value)
+
+
+CONTRACTS: dict[tuple[str, str], Contract] = {
+    ("radix52", "split"): split,
+    ("radix52", "join"): join,
+}
+for _abi, _ways in ("radix52", 1), ("radix52x2", 2), ("radix52x8", 8):
+    CONTRACTS[_abi, "amm"] = product(_ways, square=False)
+    CONTRACTS[_abi, "asqr"] = product(_ways, square=True)
+    CONTRACTS[_abi, "select"] = select(_ways)
