@@ -38,16 +38,11 @@ def multiply(k: X86) -> None:
     _subtract_lanes(k, r, cells)
 
 
-def _cell(cells: Words, which: int, i: int) -> Mem:
-    """Each word has two cells, side by side: (b, m) and (d, e)."""
-    name = ("(b, m)", "(d, e)")[which]
-    place = replace(cells.sized(32), name=name)[i]
-    return replace(place, offset=place.offset + 16 * which, size=16)
-
-
-def _word(cell: Mem, lane: int) -> Mem:
-    name = cell.label[1 + 3 * lane] + cell.label.partition(")")[2]
-    return replace(cell, offset=cell.offset + 8 * lane, size=4, label=name)
+def _lanes(cells: Words, names: str, i: int) -> Mem:
+    """Word i has 32 bytes: a lane each for b, m, d and e. Two names make a vector, one a word."""
+    place = replace(cells.sized(32), name=names if len(names) == 1 else f"({', '.join(names)})")[i]
+    offset = place.offset + 8 * "bmde".index(names)
+    return replace(place, offset=offset, size=4 if len(names) == 1 else 16)
 
 
 def _pair_up(k: X86, cells: Words, b: Words, m: Words) -> None:
@@ -60,8 +55,8 @@ def _pair_up(k: X86, cells: Words, b: Words, m: Words) -> None:
             k.movd(pair, b[i])
             k.movd(second, m[i])
             k.punpcklqdq(pair, second)
-            k.movdqa(_cell(cells, 0, i), pair)
-            k.movdqa(_cell(cells, 1, i), zeros)
+            k.movdqa(_lanes(cells, "bm", i), pair)
+            k.movdqa(_lanes(cells, "de", i), zeros)
     k.seek(cells, 0)
 
 
@@ -70,8 +65,8 @@ def _row(k: X86, cells: Words, a: Mem, n0: Reg, mask: Reg) -> None:
 
     def terms(i: int, into: Reg) -> None:
         k.movdqa(into, factors)
-        k.pmuludq(into, _cell(cells, 0, i))
-        k.paddq(into, _cell(cells, 1, i))
+        k.pmuludq(into, _lanes(cells, "bm", i))
+        k.paddq(into, _lanes(cells, "de", i))
 
     k.movd(factors, a)
     terms(0, sums)
@@ -90,9 +85,9 @@ def _row(k: X86, cells: Words, a: Mem, n0: Reg, mask: Reg) -> None:
             k.paddq(sums, words)
             k.movdqa(words, mask)
             k.pand(words, sums)
-            k.movdqa(_cell(cells, 1, i), words)
+            k.movdqa(_lanes(cells, "de", i), words)
             k.psrlq(sums, 32)
-    k.movdqa(_cell(cells, 1, n - 1), sums)
+    k.movdqa(_lanes(cells, "de", n - 1), sums)
 
 
 def _subtract_lanes(k: X86, r: Words, cells: Words) -> None:
@@ -102,8 +97,8 @@ def _subtract_lanes(k: X86, r: Words, cells: Words) -> None:
     k.clc()
     for run in k.chunks(n, 8, r, cells.sized(32)):
         for i in run:
-            k.mov(word, _word(_cell(cells, 1, i), 0))
-            k.sbb(word, _word(_cell(cells, 1, i), 1))
+            k.mov(word, _lanes(cells, "d", i))
+            k.sbb(word, _lanes(cells, "e", i))
             k.mov(r[i], word)
 
     k.say("r += m, if that borrowed")
@@ -112,10 +107,10 @@ def _subtract_lanes(k: X86, r: Words, cells: Words) -> None:
     k.sbb(mask, 0)
     for run in k.chunks(n, 8, cells.sized(32)):  # apart from the additions: `and` clears the carry
         for i in run:
-            k.and_(_word(_cell(cells, 0, i), 1), mask)
+            k.and_(_lanes(cells, "m", i), mask)
     k.clc()
     for run in k.chunks(n, 8, r, cells.sized(32)):
         for i in run:
             k.mov(word, r[i])
-            k.adc(word, _word(_cell(cells, 0, i), 1))
+            k.adc(word, _lanes(cells, "m", i))
             k.mov(r[i], word)
