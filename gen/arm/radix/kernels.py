@@ -33,7 +33,8 @@ def _contract(op: str, operands: str, product: str) -> Contract:
         parameters,
         f"r = {product} / 2^(w*n) mod m, in digits",
         "each array is n digits below 2^w, each in 32 bits, the lowest first, where w is 29 up to "
-        "896 bits, 28 up to 3520, 27 up to 13760 and 26 beyond; m odd and below 2^{bits}; "
+        "896 bits, 28 up to 3520, 27 up to 13760 and 26 beyond, and n is the least even number "
+        "with w*n >= {bits} + 2; m odd and below 2^{bits}; "
         f"{' and '.join(operands)} below 2m; n0*m = -1 modulo 2^w",
         f"r < 2m, in such digits.  r may be {' or '.join(operands)}",
         tag="_digits",
