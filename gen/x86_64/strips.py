@@ -57,30 +57,38 @@ def reduce(rows: Multiplier, t: Words, m: Words, n0: Mem, quotient: Words, steps
 
 
 def _multiply(rows: Multiplier, t: Words, a: Words, b: Words) -> None:
-    k = rows.k
-    t, cleared = _begin(rows, t, len(a), len(b))
-    for strip in k.chunks(len(a), rows.width, a, t):
-        x = _strip(rows, a, strip)
-        k.say(f"{t.name} += {x} * {b.name}")
-        window = _sweep(rows, [], x, b, t.part(strip.start), cleared or strip.start > 0)
-        _store(rows, t.part(strip.start + len(b)), window)
+    """The first strip has nothing to add to, so it stays out of the loop."""
+    k, t, first = rows.k, rows.k.fork(t), min(len(a), rows.width)
+    _multiply_strip(rows, t, a, b, range(first))
+    for run in k.chunks(len(a) - first, rows.width, a, t):
+        _multiply_strip(rows, t, a, b, range(first + run.start, first + run.stop))
+
+
+def _multiply_strip(rows: Multiplier, t: Words, a: Words, b: Words, strip: range) -> None:
+    x = _strip(rows, a, strip)
+    rows.k.say(f"{t.name} {'+=' if strip.start else '='} {x} * {b.name}")
+    window = _sweep(rows, [], x, b, t.part(strip.start), adding=strip.start > 0)
+    _store(rows, t.part(strip.start + len(b)), window)
 
 
 def _square(rows: Multiplier, t: Words, a: Words) -> None:
-    """Twice the products a[i]*a[j] with i < j, plus the squares."""
+    """Twice the products a[i]*a[j] with i < j, plus the squares.
+
+    Neither the first strip, with nothing to add to, nor the last full one, with no block to
+    sweep, can share the others' loop.
+    """
     k, n, width = rows.k, len(a), rows.width
-    before_last = max(n // width - 1, 0)
-    t, cleared = _begin(rows, t, before_last * width, n)
-    if not cleared:
-        rows.store(t[0], rows.zero("zero"))
-    for i in k.repeat(before_last, (a, width), (t, 2 * width)):
-        _square_strip(rows, t, a, i * width, cleared or i > 0, growth=-cleared)
-    for first in range(before_last * width, n, width):
-        _square_strip(rows, t, a, first, first > 0, growth=0)
+    t, between = k.fork(t), max(n // width - 2, 0)
+    rows.store(t[0], rows.zero("zero"))
+    _square_strip(rows, t, a, 0, growth=0)
+    for i in k.repeat(between, (a, width), (t, 2 * width)):
+        _square_strip(rows, t, a, (i + 1) * width, growth=-_loops(rows, between * width))
+    for first in range((between + 1) * width, n, width):
+        _square_strip(rows, t, a, first, growth=0)
     rows.store(t[2 * n - 1], rows.zero("zero"))
 
     k.say(f"{t.name} = 2{t.name} + the squares of {a.name}'s words")
-    if not _loops(rows, n):
+    if not k.looped or n <= 4 * width:
         rows.double_and_add_squares(t, a, None)
         return
     carry = rows.zero("carry") if rows.carries else None
@@ -90,16 +98,14 @@ def _square(rows: Multiplier, t: Words, a: Words) -> None:
         rows.double_and_add_squares(t.part(2 * (n - rest)), a.part(n - rest), carry)
 
 
-def _square_strip(
-    rows: Multiplier, t: Words, a: Words, first: int, adding: bool, growth: int
-) -> None:
+def _square_strip(rows: Multiplier, t: Words, a: Words, first: int, growth: int) -> None:
     """Add the products of each word in the strip at `first` with every later word of a.
 
     `growth` is -1 inside a loop over strips, where each has a block less to sweep than the last.
     """
     k, width = rows.k, rows.width
     x = _strip(rows, a, range(first, min(first + width, len(a))))
-    y, t = a.part(first), t.part(2 * first)
+    y, t, adding = a.part(first), t.part(2 * first), first > 0
     k.say(f"{t.name} += each of {x} times the words above it")
     window: Window = []
     for j in range(1, len(x)):
@@ -134,19 +140,8 @@ def _rows(
 
 
 def _loops(rows: Multiplier, words: int) -> bool:
-    """Whether strips over this many words run in a loop, where the first is like the others."""
+    """Whether strips over this many words run in a loop."""
     return rows.k.looped and words >= 2 * rows.width
-
-
-def _begin(rows: Multiplier, t: Words, strip_words: int, count: int) -> tuple[Words, bool]:
-    """Fork t. If the first strip will add to it, clear `count` words, and say so."""
-    k, t = rows.k, rows.k.fork(t)
-    if cleared := _loops(rows, strip_words):
-        k.say(f"{t.part(0, count)} = 0")
-        zero = rows.zero("zero")
-        for run in k.chunks(count, 4 * rows.width, t):
-            _store(rows, t.part(run.start), [zero] * len(run))
-    return t, cleared
 
 
 def _carry(rows: Multiplier, strip_words: int) -> tuple[Mem, bool]:
