@@ -1,5 +1,5 @@
 /* What this CPU can run. -DMG_CPU_FEATURES=... gives the answer instead of asking. */
-#include "internal.h"
+#include "cpu.h"
 
 #if defined(MG_CPU_FEATURES)
 

@@ -31,7 +31,7 @@ static size_t named(const mg_row *row, const char *name)
 
 static int runs_here(const mg_row *row)
 {
-    return ((row->needs | row->suits) & ~cpu_features()) == 0;
+    return (row->needs & ~cpu_features()) == 0;
 }
 
 /* Whether a row may stand beside the chosen one, in a context that was forced so far. */
@@ -47,7 +47,7 @@ static int allowed(const mg_row *row, const mg_row *chosen, size_t forced)
 static const mg_row *choose_power(size_t words, const char *method)
 {
     const mg_row *row = dispatch_table();
-    for (; row->size != 0; row++) {
+    for (; row != dispatch_generic(); row++) {
         const uint64_t size = row->size;
         const int pays = row->cost * size * size < (uint64_t)GENERIC_COST * words * words;
         if (size >= words && runs_here(row) && (method ? named(row, method) != 0 : pays)) {
@@ -62,7 +62,7 @@ static const mg_row *choose_product(const mg_row *power, size_t forced)
 {
     const mg_row *row = dispatch_table();
     const mg_row *other = NULL;
-    for (; row->size != 0; row++) {
+    for (; row != dispatch_generic(); row++) {
         if (row->words_abi && allowed(row, power, forced)) {
             return row;
         }
@@ -79,7 +79,7 @@ static const mg_row *choose_prepared(const mg_row *power, size_t forced)
     if (power->engine->setup) {
         return power;
     }
-    for (const mg_row *row = dispatch_table(); row->size != 0; row++) {
+    for (const mg_row *row = dispatch_table(); row != dispatch_generic(); row++) {
         if (row->engine->setup && row->ways > 1 && allowed(row, power, forced)) {
             return row;
         }
@@ -110,7 +110,7 @@ INTERNAL const mg_row *dispatch_widen(const mg_ctx *ctx, size_t count)
     size_t best_lanes = count < best->ways ? count : best->ways;
     uint32_t widths_seen = 1U << best->ways | 1U << 1;
 
-    for (const mg_row *row = dispatch_table(); row->size != 0; row++) {
+    for (const mg_row *row = dispatch_table(); row != dispatch_generic(); row++) {
         const size_t lanes = count < row->ways ? count : row->ways;
         const int ready = !row->engine->setup ||
                           (ctx->prepared && ctx->prepared->engine->setup == row->engine->setup);

@@ -2,6 +2,7 @@
 #ifndef MG_INTERNAL_H
 #define MG_INTERNAL_H
 
+#include "cpu.h"
 #include "platform.h"
 
 /* The exported functions, rather than the header's checking wrappers. */
@@ -9,32 +10,6 @@
 #undef mg_init_with
 #undef mg_rsa_init
 #undef mg_rsa_init_with
-
-/* ---- cpu.c: features, named as in Linux's cpuinfo, and kinds of core ---- */
-
-enum {
-    MG_CPU_SSE2 = 1 << 0,
-    MG_CPU_SSSE3 = 1 << 1,
-    MG_CPU_BMI1 = 1 << 2,
-    MG_CPU_BMI2 = 1 << 3,
-    MG_CPU_ADX = 1 << 4,
-    MG_CPU_AVX = 1 << 5,
-    MG_CPU_AVX2 = 1 << 6,
-    MG_CPU_AVX512F = 1 << 7,
-    MG_CPU_AVX512DQ = 1 << 8,
-    MG_CPU_AVX512BW = 1 << 9,
-    MG_CPU_AVX512VL = 1 << 10,
-    MG_CPU_AVX512IFMA = 1 << 11,
-    MG_CPU_AVX512VBMI = 1 << 12,
-    MG_CPU_AVX512_VBMI2 = 1 << 13,
-    MG_CPU_EDSP = 1 << 14,
-    MG_CPU_NEON = 1 << 15,
-    MG_CPU_ASIMD = 1 << 16,
-
-    MG_CORE_SLOW_MULTIPLIER = 1 << 24 /* AArch64: a 64-bit product blocks the multiplier */
-};
-
-INTERNAL uint32_t cpu_features(void);
 
 /* ---- Engines: a method's own representation, as exponentiation sees it ----
  *
@@ -83,8 +58,7 @@ struct mg_row {
     const char *method;
     const mg_engine *engine;
     const void *kernels; /* the struct of function pointers that the engine declares */
-    uint32_t needs;      /* MG_CPU_ features */
-    uint32_t suits;      /* MG_CORE_ kinds on which alone the library prefers it */
+    uint32_t needs;      /* MG_CPU_ features, and the MG_CORE_ kind if the row is ranked for one */
     uint32_t cost;       /* of a product in all lanes, in percent of one by `generic` */
     uint32_t size;       /* in words; 0 for any */
     uint32_t element_words;
@@ -96,8 +70,9 @@ struct mg_row {
     uint8_t words_abi; /* whether `kernels` is a words_kernels */
 };
 
-/* The drop's rows, and then `generic`. */
+/* The first row, and the last, which is `generic`. */
 INTERNAL const mg_row *dispatch_table(void);
+INTERNAL const mg_row *dispatch_generic(void);
 
 /* The fields of a context that say which kernels it uses. */
 typedef struct {
@@ -114,6 +89,28 @@ INTERNAL int dispatch_alike(const mg_ctx *a, const mg_ctx *b);
 
 /* The one place where a value computed from secrets becomes public. */
 INTERNAL mg_word declassify(mg_word x);
+
+INTERNAL void clear_registers(void);
+
+/* Room for the spills and saved registers of the C between a public function and a kernel. */
+#if !defined(__OPTIMIZE__)
+#define FRAME_WORDS (2048 / sizeof(mg_word))
+#elif defined(__arm__)
+#define FRAME_WORDS (448 / sizeof(mg_word))
+#else
+#define FRAME_WORDS (1024 / sizeof(mg_word))
+#endif
+
+/* Zero the registers, and the stack that calls from this function have used: their frames, and
+ * `words` more. So a public function hands its secrets to a NOINLINE function, and then does this.
+ * Were the depth a known constant, the array would move into the frame, above the secrets. */
+#define BURN_STACK(words)                                                       \
+    do {                                                                        \
+        clear_registers();                                                      \
+        const size_t depth_ = (size_t)opaque((mg_word)((words) + FRAME_WORDS)); \
+        TEMPORARY(dead_, depth_);                                               \
+        wipe(dead_, depth_ * sizeof(mg_word));                                  \
+    } while (0)
 
 /* ---- words.c: n-word numbers. Carries and borrows are 0 or 1 ---- */
 
@@ -173,7 +170,7 @@ INTERNAL mg_word negated_inverse(mg_word m0);
 INTERNAL int modulus_status(const mg_word *m, size_t words);
 INTERNAL void context_fill(mg_ctx *ctx, const mg_word *m, size_t words, const mg_choice *choice);
 
-/* ---- select.c: an engine's `select`, for one lane or for elements that are not interleaved ---- */
+/* ---- select.c: an engine's `select`, for one lane ---- */
 
 INTERNAL void select_element(const mg_job *job, mg_word *r, const mg_word *table, size_t entries,
                              const mg_word *index);

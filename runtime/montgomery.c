@@ -53,12 +53,16 @@ INTERNAL NOINLINE void mod_reduce(mg_word *r, const mg_ctx *ctx)
 INTERNAL void mod_power_of_two(mg_word *r, size_t k, const mg_ctx *ctx)
 {
     const size_t r_bits = ctx->size * MG_WORD_BITS;
+    size_t factors = 0;
+    for (; k >= r_bits; k -= r_bits) {
+        factors++;
+    }
     words_set(r, ctx->size, 0);
-    r[k % r_bits / MG_WORD_BITS] = (mg_word)1 << (k % MG_WORD_BITS);
-    if (k < r_bits) {
+    r[k / MG_WORD_BITS] = (mg_word)1 << (k % MG_WORD_BITS);
+    if (factors == 0) {
         mod_reduce(r, ctx);
     }
-    for (; k >= r_bits; k -= r_bits) {
+    for (; factors > 0; factors--) {
         mont_mul(r, r, ctx->rr, ctx); /* times R */
     }
 }

@@ -4,6 +4,8 @@
 
 #include "montgen.h"
 
+#include <string.h>
+
 /* Functions that one file of the library offers to the others. montgen.c makes them static. */
 #ifndef INTERNAL
 #define INTERNAL extern
@@ -23,6 +25,15 @@
 #endif
 #endif
 
+/* Lets one function use NEON, in a program that must also run without it. clang cannot. */
+#if !GNU_C || defined(MG_NO_NEON)
+#elif defined(__ARM_NEON)
+#define WITH_NEON
+#elif !defined(__clang__) && __GNUC__ >= 8 && defined(__arm__) && defined(__ARM_FP) && \
+    __ARM_ARCH >= 7 && __ARM_ARCH_PROFILE == 'A'
+#define WITH_NEON __attribute__((target("fpu=neon")))
+#endif
+
 /* An array on the stack, until the function returns. Its length follows the modulus in use and
  * not MG_MAX_BITS, so that a large limit costs small moduli nothing. */
 #if GNU_C
@@ -34,21 +45,16 @@
 #define TEMPORARY(name, words) mg_word name[words]
 #endif
 
-/* Room for the spills and saved registers of the C between a public function and a kernel. */
-#if defined(__OPTIMIZE__)
-#define FRAME_WORDS 96
+static inline void wipe(void *memory, size_t bytes)
+{
+#if GNU_C
+    memset(memory, 0, bytes);
+    __asm__ __volatile__("" : : "r"(memory) : "memory");
 #else
-#define FRAME_WORDS 256
+    void *(*const volatile unknown)(void *, int, size_t) = memset;
+    unknown(memory, 0, bytes);
 #endif
-
-/* Zero the stack that calls from this function have used: their frames, and `words` more.
- * So a public function hands its secrets to a NOINLINE function, and then calls this. */
-#define BURN_STACK(words)                            \
-    do {                                             \
-        const size_t depth_ = (words) + FRAME_WORDS; \
-        TEMPORARY(dead_, depth_);                    \
-        mg_wipe(dead_, depth_ * sizeof(mg_word));    \
-    } while (0)
+}
 
 /* MemorySanitizer does not see what assembly writes. */
 #if defined(__has_feature)
@@ -80,7 +86,7 @@ static inline mg_word mask_of(mg_word bit)
 }
 
 /* All ones if x is zero, and zero otherwise. */
-static inline mg_word mask_if_zero(mg_word x)
+static inline MAYBE_UNUSED mg_word mask_if_zero(mg_word x)
 {
     return mask_of((~x & (x - 1)) >> (MG_WORD_BITS - 1));
 }

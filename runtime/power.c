@@ -42,7 +42,7 @@ static mg_word *begin(mg_job *job, const mg_ctx **lanes, mg_word *workspace, con
     }
     job->row = group->row;
     job->ctx = lanes;
-    job->state = workspace + (0 - (uintptr_t)workspace) % LINE_BYTES / sizeof(mg_word);
+    job->state = workspace + (0 - (uintptr_t)workspace) % LINE_BYTES / (MG_WORD_BITS / 8);
     job->element_words = element_words(group);
     if (job->row->engine->begin) {
         job->row->engine->begin(job);
@@ -134,7 +134,11 @@ static NOINLINE void fixed_window(const mg_group *group, size_t window)
         engine->mul(&job, table + (i + 1) * n, table + i * n, table + n);
     }
 
-    size_t left = (group->ebits - 1) / window * window;
+    /* The top digit takes the odd bits. Counting spares ARMv7 a division routine. */
+    size_t left = 0;
+    while (left + window < group->ebits) {
+        left += window;
+    }
     select_digits(&job, h, table, entries, group, left, group->ebits - left);
     while (left > 0) {
         left -= window;

@@ -1,35 +1,34 @@
 /* Fetching a table entry by a secret index: every entry is read, and a mask keeps one. */
 #include "internal.h"
 
-/* Scan columns `first` and up, a word at a time. */
-static void scan_words(mg_word *r, const mg_word *table, size_t stride, size_t entries,
-                       mg_word index, size_t first, size_t words)
+/* Scan the columns that are not yet done, a word at a time. */
+static void scan_words(mg_word *r, const mg_word *table, size_t words, size_t entries,
+                       mg_word index, size_t done)
 {
-    words_set(r + first, words - first, 0);
-    for (size_t i = 0; i < entries; i++, table += stride) {
+    words_set(r + done, words - done, 0);
+    for (size_t i = 0; i < entries; i++, table += words) {
         const mg_word mask = mask_if_zero(index ^ (mg_word)i);
-        for (size_t j = first; j < words; j++) {
+        for (size_t j = done; j < words; j++) {
             r[j] |= table[j] & mask;
         }
     }
 }
 
-/* Define a scan of as many columns as fill groups of four vectors; it returns how many that was.
+/* Define a scan of as many columns as fill groups of four vectors; it returns how many are done.
  * The four sums stay in registers, and a vector comparison makes the masks. */
 #define VECTOR_SCAN(name, bytes, attributes)                                                    \
-    attributes static size_t name(mg_word *r, const mg_word *table, size_t stride,              \
-                                  size_t entries, mg_word index, size_t words)                  \
+    attributes static size_t name(mg_word *r, const mg_word *table, size_t words,               \
+                                  size_t entries, mg_word index, size_t done)                   \
     {                                                                                           \
         typedef int32_t vector __attribute__((vector_size(bytes), aligned(4), may_alias));      \
         const size_t step = 4 * sizeof(vector) / sizeof(mg_word);                               \
         const vector zero = {0};                                                                \
-        size_t done = 0;                                                                        \
         for (; done + step <= words; done += step) {                                            \
             const mg_word *entry = table + done;                                                \
             vector *const out = (vector *)(r + done);                                           \
             vector distance = zero + (int32_t)index;                                            \
             vector sum0 = zero, sum1 = zero, sum2 = zero, sum3 = zero;                          \
-            for (size_t i = 0; i < entries; i++, entry += stride, distance -= 1) {              \
+            for (size_t i = 0; i < entries; i++, entry += words, distance -= 1) {               \
                 const vector *const in = (const vector *)entry;                                 \
                 vector mask = distance == zero;                                                 \
                 __asm__("" : VECTOR_REGISTER(mask)); /* as `opaque` does */                     \
@@ -45,7 +44,9 @@ static void scan_words(mg_word *r, const mg_word *table, size_t stride, size_t e
 
 #if GNU_C && (defined(__x86_64__) || defined(__i386__))
 #define VECTOR_REGISTER "+x"
-#if !defined(MG_NO_AVX2) && !defined(_WIN32) /* where gcc misaligns 32-byte spills */
+/* On Windows gcc misaligns 32-byte spills. In 32-bit code on Zen 4, one use of AVX leaves SSE2
+ * three times slower, in spite of vzeroupper. */
+#if defined(__x86_64__) && !defined(MG_NO_AVX2) && !defined(_WIN32)
 #define WIDE_VECTORS MG_CPU_AVX2
 VECTOR_SCAN(scan_wide, 32, __attribute__((target("avx2"))))
 #endif
@@ -53,37 +54,28 @@ VECTOR_SCAN(scan_wide, 32, __attribute__((target("avx2"))))
 #define VECTORS MG_CPU_SSE2
 VECTOR_SCAN(scan_vectors, 16, __attribute__((target("sse2"))))
 #endif
-#elif GNU_C && defined(__ARM_NEON) && !defined(MG_NO_NEON)
+#elif defined(WITH_NEON)
 #define VECTOR_REGISTER "+w"
 #define VECTORS (MG_CPU_NEON | MG_CPU_ASIMD)
-VECTOR_SCAN(scan_vectors, 16, )
-#elif GNU_C && !defined(__clang__) && __GNUC__ >= 8 && defined(__arm__) && defined(__ARM_FP) && \
-    __ARM_ARCH >= 7 && __ARM_ARCH_PROFILE == 'A' && !defined(MG_NO_NEON)
-#define VECTOR_REGISTER "+w"
-#define VECTORS MG_CPU_NEON
-VECTOR_SCAN(scan_vectors, 16, __attribute__((target("fpu=neon"))))
+VECTOR_SCAN(scan_vectors, 16, WITH_NEON)
 #endif
 
 INTERNAL void select_element(const mg_job *job, mg_word *r, const mg_word *table, size_t entries,
                              const mg_word *index)
 {
-    const size_t stride = job->element_words;
-    const size_t words = job->row->ways == 1 ? stride : stride / job->row->ways;
-
-    for (size_t lane = 0; lane < job->row->ways; lane++, r += words, table += words) {
-        size_t done = 0;
+    const size_t words = job->element_words;
+    size_t done = 0;
 #ifdef WIDE_VECTORS
-        if (cpu_features() & WIDE_VECTORS) {
-            done = scan_wide(r, table, stride, entries, index[lane], words);
-        }
+    if (cpu_features() & WIDE_VECTORS) {
+        done = scan_wide(r, table, words, entries, *index, done);
+    }
 #endif
 #ifdef VECTORS
-        if (done < words && cpu_features() & VECTORS) {
-            done += scan_vectors(r + done, table + done, stride, entries, index[lane], words - done);
-        }
+    if (done < words && cpu_features() & VECTORS) {
+        done = scan_vectors(r, table, words, entries, *index, done);
+    }
 #endif
-        if (done < words) {
-            scan_words(r, table, stride, entries, index[lane], done, words);
-        }
+    if (done < words) {
+        scan_words(r, table, words, entries, *index, done);
     }
 }

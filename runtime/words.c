@@ -123,10 +123,10 @@ INTERNAL mg_word words_bits(const mg_word *a, size_t first, size_t count)
     const size_t index = first / MG_WORD_BITS;
     const size_t shift = first % MG_WORD_BITS;
     mg_word bits = a[index] >> shift;
-    if (shift + count > MG_WORD_BITS) {
+    if (shift != 0 && shift + count > MG_WORD_BITS) {
         bits |= a[index + 1] << (MG_WORD_BITS - shift);
     }
-    return bits & (((mg_word)1 << count) - 1);
+    return bits & (((mg_word)1 << count % MG_WORD_BITS) - 1);
 }
 
 /* Two carries run side by side, one for a[i]*b and one for q*m. Between rows, t < R + m. */

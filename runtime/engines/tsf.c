@@ -8,7 +8,7 @@ struct tsf_kernels {
 };
 
 /* The numbers in a context's constants. The kernels read all but the last. */
-enum { TSF_M, TSF_F6, TSF_F5, TSF_TABLE, TSF_FACTOR_SQUARED = TSF_TABLE + 8 };
+enum { TSF_M = 0, TSF_F6 = 1, TSF_F5 = 2, TSF_TABLE = 3, TSF_FACTOR_SQUARED = 11 };
 
 static void tsf_setup(mg_ctx *ctx)
 {
