@@ -11,7 +11,7 @@ $(foreach name,$(given),$(eval unexport $(name)))
 $(foreach name,$(given),$(eval export MONTGEN_MAKE_$(name) := $$(value $(name))))
 MAKEOVERRIDES =
 
-commands = gen list prove bench tune figures test test-all lint sample
+commands = gen list prove constant-time bench tune figures test test-all lint sample
 
 .PHONY: help clean $(commands) venv-base venv-test venv-bench venv-lint
 .NOTPARALLEL:
@@ -21,6 +21,8 @@ help:
 	@echo '               SCHEDULE= and every other option of `montgen gen`, in capitals'
 	@echo 'make list      show the methods; with BITS=, their code and stack bytes'
 	@echo 'make prove     write a drop as `make gen` does, and prove its kernels'
+	@echo 'make constant-time'
+	@echo '               write a drop likewise, and check its library for timing leaks'
 	@echo 'make test      run the tests: TARGET= METHOD= BOARD=user@host'
 	@echo 'make test-all  also the slow ones, and those that need wine, Rust or Go'
 	@echo 'make bench     time kernels and library beside their peers: SUITE= BITS= BOARD='
@@ -31,7 +33,7 @@ help:
 	@echo 'make clean     remove builds and caches, but no drop'
 
 gen list prove tune sample: venv-base
-test test-all: venv-test
+test test-all constant-time: venv-test
 bench figures: venv-bench
 lint: venv-lint
 

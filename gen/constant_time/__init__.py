@@ -1,0 +1,1 @@
+"""Evidence that a built library keeps secrets out of its branches and addresses."""

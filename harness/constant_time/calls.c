@@ -1,0 +1,87 @@
+/* Loop counts are all that lengths change, so exponents are short enough to trace. */
+#include "calls.h"
+
+static int init(state *s)
+{
+    return mg_init_with(&s->ctx, s->in.m, s->in.words, s->in.method);
+}
+
+/* Define a call that has no status. */
+#define CALL(name, statement) \
+    static int name(state *s) \
+    {                         \
+        statement;            \
+        return MG_OK;         \
+    }
+
+static const mg_word public_exponent[2] = {0x2f00a5b1};
+
+CALL(enter_a, mg_to_mont(s->r[0], s->in.a, &s->ctx))
+CALL(enter_b, mg_to_mont(s->r[1], s->in.b, &s->ctx))
+CALL(mul, mg_mul(s->r[2], s->r[0], s->r[1], &s->ctx))
+CALL(sqr, mg_sqr(s->r[2], s->r[0], &s->ctx))
+CALL(add, mg_add(s->r[2], s->r[0], s->r[1], &s->ctx))
+CALL(sub, mg_sub(s->r[2], s->r[0], s->r[1], &s->ctx))
+CALL(leave, mg_from_mont(s->r[2], s->r[0], &s->ctx))
+CALL(modexp, mg_modexp(s->r[0], s->in.a, s->in.b, 29, &s->ctx))
+CALL(modexp_public, mg_modexp_public(s->r[1], s->in.a, public_exponent, 30, &s->ctx))
+
+static int batch(state *s)
+{
+    mg_word *r[BATCH];
+    const mg_word *a[BATCH];
+    const mg_word *e[BATCH];
+    const mg_ctx *ctx[BATCH];
+    for (size_t i = 0; i < BATCH; i++) {
+        r[i] = s->r[i];
+        a[i] = i % 2 ? s->in.a : s->in.b;
+        e[i] = i % 3 ? s->in.b : s->in.a;
+        ctx[i] = &s->ctx;
+    }
+    return mg_modexp_batch(BATCH, r, a, e, 2, ctx);
+}
+
+static int to_bytes(state *s)
+{
+    return mg_to_bytes(s->bytes, s->in.words * sizeof(mg_word) + 3, s->in.a, s->in.words);
+}
+
+static int from_bytes(state *s)
+{
+    return mg_from_bytes(s->r[1], s->in.words, s->bytes, s->in.words * sizeof(mg_word) + 3);
+}
+
+static int rsa_init(state *s)
+{
+    const inputs *in = &s->in;
+    if (in->rsa_words == 0) {
+        return MG_OK;
+    }
+    return mg_rsa_init_with(&s->key, in->key[0], in->key[1], in->key[2], in->key[3], in->key[4],
+                            in->rsa_words, 65537, in->method);
+}
+
+static int rsa_private(state *s)
+{
+    return s->in.rsa_words ? mg_rsa_private(s->r[1], s->in.c, &s->key) : MG_OK;
+}
+
+const call calls[] = {
+    {"mg_init", init},
+    {"mg_to_mont", enter_a},
+    {"mg_to_mont", enter_b},
+    {"mg_mul", mul},
+    {"mg_sqr", sqr},
+    {"mg_add", add},
+    {"mg_sub", sub},
+    {"mg_from_mont", leave},
+    {"mg_modexp_batch", batch},
+    {"mg_modexp", modexp},
+    {"mg_modexp_public", modexp_public},
+    {"mg_to_bytes", to_bytes},
+    {"mg_from_bytes", from_bytes},
+    {"mg_rsa_init", rsa_init},
+    {"mg_rsa_private", rsa_private},
+};
+
+const size_t call_count = sizeof calls / sizeof *calls;

@@ -1,0 +1,42 @@
+/* Every library call that takes a secret, for the checks of timing and of what is left behind. */
+#ifndef CALLS_H
+#define CALLS_H
+
+#include "montgen.h"
+
+/* The secrets for one method at one size. Only the fields before m are public. */
+typedef struct {
+    const char *method;
+    size_t words;
+    size_t rsa_words; /* 0 to leave RSA out */
+    size_t hollow;    /* whether the checker has replaced the kernels by empty functions */
+    mg_word m[MG_MAX_WORDS], a[MG_MAX_WORDS], b[MG_MAX_WORDS];
+    mg_word key[5][MG_MAX_WORDS]; /* p, q, dp, dq, qinv */
+    mg_word c[2 * MG_MAX_WORDS];
+} inputs;
+
+/* Generated: `case_count` cases for each set of secrets, and a leak to plant, if any. */
+extern const inputs cases[];
+extern const size_t case_count, set_count;
+extern const int planted;
+
+enum { BATCH = 11 }; /* eight lanes, then two, then one */
+
+typedef struct {
+    inputs in;
+    mg_ctx ctx;
+    mg_rsa key;
+    mg_word r[BATCH][2 * MG_MAX_WORDS];
+    uint8_t bytes[sizeof(mg_word) * MG_MAX_WORDS + 3];
+} state;
+
+/* In order, since each may use what an earlier one made. They return a status. */
+typedef struct {
+    const char *name;
+    int (*run)(state *s);
+} call;
+
+extern const call calls[];
+extern const size_t call_count;
+
+#endif

@@ -1,0 +1,81 @@
+/* Makes every call on the first set of secrets, under memcheck or in an emulator. It runs without
+ * the C library, whose start-up code troubles both. */
+#include "calls.h"
+
+#include <string.h>
+
+#ifndef CLASSIFY
+#define CLASSIFY(address, bytes) ((void)0)
+#endif
+
+enum { PLANT_NOTHING, PLANT_BRANCH, PLANT_INDEX };
+enum { FINISHED = 0, CALL_FAILED = 3 };
+
+void *memset(void *to, int value, size_t bytes)
+{
+    for (volatile char *next = to; bytes > 0; bytes--) {
+        *next++ = (char)value;
+    }
+    return to;
+}
+
+void *memcpy(void *restrict to, const void *restrict from, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++) {
+        ((volatile char *)to)[i] = ((const char *)from)[i];
+    }
+    return to;
+}
+
+/* The controls: leaks of mg_modexp's result, so that the secret must have come all the way. */
+static void leak(mg_word secret)
+{
+    static volatile unsigned char table[256];
+    if (planted == PLANT_BRANCH) {
+        for (mg_word left = secret % 256; left > 0; left--) {
+            __asm__ __volatile__("");
+        }
+    } else if (planted == PLANT_INDEX) {
+        table[secret % 256] = 1;
+    }
+}
+
+static int probe(void)
+{
+    static state s;
+    for (size_t i = 0; i < case_count; i++) {
+        CLASSIFY(&s, sizeof s);
+        memcpy(&s.in, &cases[i], sizeof s.in);
+        CLASSIFY(s.in.m, sizeof s.in - offsetof(inputs, m));
+        for (size_t j = 0; j < call_count; j++) {
+            const int status = calls[j].run(&s);
+            /* Where kernels are left out, RSA rightly distrusts its result. */
+            if (status != MG_OK && !(status == MG_ERR_KEY && s.in.hollow)) {
+                return CALL_FAILED;
+            }
+        }
+        leak(s.r[0][0]);
+    }
+    return FINISHED;
+}
+
+int start(void); /* NOLINT(misc-use-internal-linkage): the linker's entry point */
+
+#if defined(__x86_64__) || defined(__i386__)
+/* The program's entry point, where the stack is not aligned as for a call. */
+__attribute__((force_align_arg_pointer)) int start(void)
+{
+#if defined(__x86_64__)
+    __asm__ __volatile__("syscall" : : "a"(231), "D"(probe())); /* exit_group */
+#else
+    __asm__ __volatile__("int $0x80" : : "a"(252), "b"(probe()));
+#endif
+    return CALL_FAILED;
+}
+#else
+/* The emulator calls it. */
+int start(void)
+{
+    return probe();
+}
+#endif

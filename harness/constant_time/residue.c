@@ -1,0 +1,151 @@
+/* What a library call leaves behind. Each call runs on a painted stack, once for each set of
+ * secrets, and then raises a signal so that the system writes every register there too.
+ *
+ * Prints, for each call: the method, its length, the function, the bytes of stack that it used,
+ * and how many bytes of stack and registers depend on the secrets. */
+#define _GNU_SOURCE
+#include "calls.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+enum { STACK_BYTES = 1 << 18, SIGNAL_BYTES = 1 << 16, PAINT = 0x5a, MAX_SETS = 4 };
+
+static struct {
+    unsigned char stack[STACK_BYTES];
+    unsigned char registers[SIGNAL_BYTES];
+} traces, first_traces;
+
+static state current, saved[MAX_SETS];
+static int (*pending)(state *);
+static long process;
+
+static void ignore(int signal)
+{
+    (void)signal;
+}
+
+static void run_pending(void)
+{
+    const int status = pending(&current);
+    syscall(SYS_kill, process, SIGUSR1);
+    if (status != MG_OK) {
+        exit(3);
+    }
+}
+
+static void run_painted(int (*function)(state *))
+{
+    /* Taken once, so that every run starts with the same registers. */
+    static ucontext_t start;
+    static ucontext_t context;
+    static ucontext_t back;
+    if (!pending) {
+        getcontext(&start);
+    }
+    context = start;
+    context.uc_stack.ss_sp = traces.stack;
+    context.uc_stack.ss_size = sizeof traces.stack;
+    context.uc_link = &back;
+    pending = function;
+    memset(&traces, PAINT, sizeof traces);
+    makecontext(&context, run_pending, 0);
+    swapcontext(&back, &context);
+}
+
+static size_t differences(const unsigned char *a, const unsigned char *b, size_t bytes)
+{
+    size_t count = 0;
+    if (memcmp(a, b, bytes) != 0) {
+        for (size_t i = 0; i < bytes; i++) {
+            count += a[i] != b[i];
+        }
+    }
+    return count;
+}
+
+static size_t stack_used(void)
+{
+    size_t untouched = 0;
+    while (traces.stack[untouched] == PAINT) {
+        untouched++;
+    }
+    return sizeof traces.stack - untouched;
+}
+
+static void examine(const char *name, int (*function)(state *))
+{
+    size_t on_stack = 0;
+    size_t in_registers = 0;
+    for (size_t set = 0; set < set_count; set++) {
+        current = saved[set];
+        run_painted(function);
+        saved[set] = current;
+        if (set == 0) {
+            first_traces = traces;
+        }
+        on_stack += differences(traces.stack, first_traces.stack, STACK_BYTES);
+        in_registers += differences(traces.registers, first_traces.registers, SIGNAL_BYTES);
+    }
+    printf("%s %zu %s %zu %zu %zu\n", current.in.method ? current.in.method : "-",
+           current.in.words * MG_WORD_BITS, name, stack_used(), on_stack, in_registers);
+}
+
+/* The control: it leaves a secret in both places. */
+static int careless(state *s)
+{
+    volatile mg_word copy[64];
+    for (size_t i = 0; i < 64; i++) {
+        copy[i] = s->in.a[0];
+    }
+    (void)copy;
+#if defined(__x86_64__) || defined(__i386__)
+    __asm__ __volatile__("movd %0, %%xmm5" : : "m"(s->in.a[0]));
+#elif defined(__aarch64__)
+    __asm__ __volatile__("fmov d5, %0" : : "r"(s->in.a[0]));
+#else
+    __asm__ __volatile__("vmov s5, %0" : : "r"(s->in.a[0]));
+#endif
+    return MG_OK;
+}
+
+static int full_modexp(state *s)
+{
+    mg_modexp(s->r[0], s->in.a, s->in.b, s->in.words * MG_WORD_BITS, &s->ctx);
+    return MG_OK;
+}
+
+/* With an argument, it also exponentiates at full length, which takes the largest table. */
+int main(int argc, char **argv)
+{
+    const stack_t signal_stack = {.ss_sp = traces.registers, .ss_size = SIGNAL_BYTES};
+    const struct sigaction action = {.sa_handler = ignore, .sa_flags = SA_ONSTACK};
+    (void)argv;
+    process = getpid();
+    if (set_count > MAX_SETS || sigaltstack(&signal_stack, NULL) || sigaction(SIGUSR1, &action, 0)) {
+        return 1;
+    }
+    for (size_t i = 0; i < case_count; i++) {
+        for (size_t set = 0; set < set_count; set++) {
+            saved[set].in = cases[set * case_count + i];
+        }
+        /* Once unobserved, since the first call of all asks the CPU what it has. */
+        current = saved[0];
+        run_painted(calls[0].run);
+        for (size_t j = 0; j < call_count; j++) {
+            if (cases[i].rsa_words || !strstr(calls[j].name, "rsa")) {
+                examine(calls[j].name, calls[j].run);
+            }
+        }
+        if (argc > 1) {
+            examine("full_modexp", full_modexp);
+        }
+    }
+    examine("careless", careless);
+    return 0;
+}
