@@ -63,30 +63,44 @@ class _Folder:
         self.zero = k.zero_vector("0")
         self.carry = k.zero_vector("carry")
         """What the digits taken so far carry into the next, in every lane."""
+        self.highs: dict[int, Reg] = {}
+        """High halves of folded products, a digit too low. While t is in registers they gather
+        from fold to fold, and are shifted only once."""
 
     def fold_block(self, i: int) -> None:
         """Fold vector i of t into the vectors above it."""
         k, layout, t = self.k, self.layout, self.t
         k.say(f"fold {layout.block} digits")
-        digits = self._digits(self._spread(t.get(i), layout.block))
-        below = self.zero
-        for v in range(layout.vectors):
-            column, high = t.get(i + 1 + v), k.zero_vector("high")
+        digits = self._digits(self._spread(self._settled(i), layout.block))
+        for v, j in enumerate(range(i + 1, i + 1 + layout.vectors)):
+            column = t.get(j)
+            high = self.highs[j] = self.highs.get(j) or k.zero_vector("high")
             self._add_folded(column, high, digits, v)
-            k.vpaddq(column, column, layout.down(k, high, below, layout.block - 1))
-            t.put(i + 1 + v, column)
-            below = high
-        if layout.digits % layout.block == 0:
-            column = t.get(i + 1 + layout.vectors)
-            k.vpaddq(column, column, layout.down(k, self.zero, below, layout.block - 1))
-            t.put(i + 1 + layout.vectors, column)
+            if t.memory:
+                self._settle(j, column)
+            t.put(j, column)
+        if t.memory:
+            if layout.digits % layout.block == 0:  # or else the last vector's top lanes are zero
+                t.put(i + 1 + layout.vectors, self._settled(i + 1 + layout.vectors))
+            self.highs.clear()
+
+    def _settled(self, j: int) -> Reg:
+        return self._settle(j, self.t.get(j)) if j < self.length else self.zero
+
+    def _settle(self, j: int, column: Reg) -> Reg:
+        """Add the high halves that belong in vector j."""
+        if j in self.highs or j - 1 in self.highs:
+            high, below = self.highs.get(j, self.zero), self.highs.pop(j - 1, self.zero)
+            shifted = self.layout.down(self.k, high, below, self.layout.block - 1)
+            self.k.vpaddq(column, column, shifted)
+        return column
 
     def finish(self, i: int, n0: Reg) -> Iterator[Reg]:
         """Fold what is left of vector i into digit n - 1, clear that, and yield what is above."""
         k, layout = self.k, self.layout
         left = layout.digits - i * layout.block
         k.say(f"fold {left - 1} digits into digit {layout.digits - 1}, and clear that with q*m")
-        column = self.t.get(i)
+        column = self._settled(i)
         *lanes, last = self._spread(column, left)
         digits = self._digits(lanes)
         k.vpaddq(last, last, self.carry)
@@ -100,7 +114,7 @@ class _Folder:
         k.vpsrlq(k.only(last, (1 << layout.ways) - 1), last, DIGIT_BITS)
 
         for v in range(layout.vectors):
-            above = self.t.get(i + v + 1) if i + v + 1 < self.length else self.zero
+            above = self._settled(i + v + 1)
             k.vpaddq(high, high, layout.down(k, above, column, left))
             next_low = next_high = self.zero
             if v + 1 < layout.vectors:
