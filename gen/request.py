@@ -113,7 +113,7 @@ def parse(
     notices: list[str] = []
     sizes = _sizes(bits, limbs, notices)
     targets = parse_targets(target)
-    methods = _names("method", method, {m.name: m.name for m in METHODS})
+    methods = parse_methods(method)
     forms = _names(
         "form", unroll, {"full": "full", "loop": "loop", "unrolled": "full", "looped": "loop"}
     )
@@ -147,6 +147,10 @@ def parse_targets(target: Listed) -> tuple[str, ...]:
     spellings = {name: name for name in TARGETS}
     spellings |= {alias: t.name for t in TARGETS.values() for alias in t.aliases}
     return _names("target", target, spellings)
+
+
+def parse_methods(method: Listed) -> tuple[str, ...]:
+    return _names("method", method, {m.name: m.name for m in METHODS})
 
 
 def _select(targets: tuple[str, ...], names: tuple[str, ...]) -> list[Method[Any]]:

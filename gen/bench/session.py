@@ -31,6 +31,8 @@ class Session:
     stopwatch: Stopwatch = field(default=Stopwatch(3))
     board: tuple[str, Machine] | None = None
     """A target and the machine that runs it, in place of this computer."""
+    notices: tuple[str, ...] = ()
+    """About the sizes asked for."""
     cpu: str = ""
     emulated: bool = False
     """Whether the machine under test has turned out to be an emulator."""
@@ -85,7 +87,7 @@ class Session:
     def drop(self, target: str, bits: int, **options: Any) -> Drop | None:
         """The drop for one size, or None if no wanted method has it. `options` are gen's own."""
         names = [method.name for method in self.catalogue(target) if bits in method.sizes]
-        if not names:
+        if not names or ("full" in self.forms and bits > request.UNROLLED_AT_MOST):
             return None
         chosen = {"method": names if self.methods else None, "unroll": self.forms}
         options = {"schedule": self.schedule, **chosen, **options}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...drop.assembly import Kernel
 from .. import products
@@ -42,11 +42,16 @@ class ModelledCore:
 
     def reports(self, readings: Readings) -> Iterator[Report]:
         core, name = self.meter.name, f"model-{self.meter.llvm_cpu}"
-        records = list(self._counts(readings))
+        ran = {
+            key: {n: job for n, job in jobs.items() if job in readings}
+            for key, jobs in self.calls.items()
+        }
+        measured = replace(self, calls=ran)
+        records = list(measured._counts(readings))
         title = f"Every kernel on {core}: modelled cycles, and exact counts"
         yield Report(f"{name}-counts", title, [_cells(record) for record in records], records)
         title = f"Modelled cycles on {core}, of the best form whose mul and sqr fit in 24 KB"
-        yield comparison_report(name, title, list(self._best(readings)), readings)
+        yield comparison_report(name, title, list(measured._best(readings)), readings)
 
     def _counts(self, readings: Readings) -> Iterator[Record]:
         for (bits, op), jobs in self.calls.items():
