@@ -33,6 +33,13 @@ def tabulate(function: Callable[..., int], values: Sequence[Value], bits: Sequen
     return clear + bits[0].value * (set_ - clear)
 
 
+def possible_values(value: Value, bits: Sequence[Var]) -> set[int]:
+    if isinstance(value, int):
+        return {value}
+    clear, set_ = (possible_values(substitute(value, {bits[0]: bit}), bits[1:]) for bit in (0, 1))
+    return clear | set_
+
+
 def guard_of(*values: Value) -> Var | None:
     """A bit that multiplies another variable, if there is one."""
     products = (monomial for value in values for monomial, _ in terms(value) if len(monomial) > 1)

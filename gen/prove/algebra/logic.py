@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from . import ripple
-from .bits import few_bits, guard_of, tabulate
+from .bits import few_bits, guard_of, possible_values, tabulate
 from .poly import Poly, Value, Var, bounds, sole_variable, substitute, terms, variables
 from .trace import Trace, balanced, ones
 
@@ -96,22 +96,14 @@ def _pattern_bit(word: Value) -> Var | None:
     return bits[0] if bits else None
 
 
-def _values(word: Value) -> set[int] | None:
+def _values(word: Value) -> set[int]:
     """Everything that the word can be, if it depends on a few bits only."""
-    seen: set[int] = set()
-
-    def note(value: int) -> int:
-        seen.add(value)
-        return 0
-
-    if (bits := few_bits(word)) is None:
-        return None
-    tabulate(note, [word], bits)
-    return seen
+    bits = few_bits(word)
+    return set() if bits is None else possible_values(word, bits)
 
 
 def _three_valued(word: Value) -> bool:
-    return len(_values(word) or ()) > 2
+    return len(_values(word)) > 2
 
 
 def _by_cases(trace: Trace, gate: Gate, x: Value, y: Value, width: int, guard: Var) -> Value:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from ..errors import ProofError
-from .bits import few_bits, guard_of, tabulate
+from .bits import few_bits, guard_of, possible_values, tabulate
 from .poly import (
     UNDEFINED,
     Monomial,
@@ -125,7 +125,8 @@ class Trace:
         if (bits := few_bits(value)) is not None:
             if low >= 0 and high >> width == 0:
                 return value, 0
-            return self._cut_by_table(value, width, bits)
+            if len(possible_values(value, bits)) == 2:
+                return self._cut_by_table(value, width, bits)
         if shift := min(_common_zeros(value), width):
             odd = Poly({x: c >> shift for x, c in value.items()})
             word, carry = self.split(odd, width - shift)
@@ -239,10 +240,11 @@ class Trace:
         upper = self.shift_left(high, width - count, width)
         return self.mend(self.shift_right(low, count, width) + upper)
 
-    def is_zero(self, word: Value, width: int) -> Value:
-        if (bits := few_bits(word)) is not None:
-            return tabulate(lambda x: int(x == 0), [word], bits)
-        return 1 - self.split(word + ones(width), width)[1]
+    def is_zero(self, value: Value, width: int) -> Value:
+        """The bit `value mod 2^width = 0`."""
+        if (bits := few_bits(value)) is not None:
+            return tabulate(lambda x: int(x & ones(width) == 0), [value], bits)
+        return 1 - self.split(self.split(value, width)[0] + ones(width), width)[1]
 
     def stepped(self, word: Value, step: Value) -> Value:
         """word + step. One source stands for it, whether it is met as a word or as a carry."""

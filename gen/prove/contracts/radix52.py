@@ -7,7 +7,7 @@ from .call import Call, Contract, Number, interleaved
 RADIX = 52
 _LANES = 8
 _SPARE_BITS = 4
-_TABLE_LENGTHS = (2, 4, 8, 16, 32)
+_TABLE_LENGTHS = (2, 4, 8, 16, 32, 64)
 
 
 def _digits(call: Call) -> int:

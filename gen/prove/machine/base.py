@@ -280,14 +280,20 @@ class Machine:
         if isinstance(x, Pointer) or isinstance(y, Pointer):
             return self._pointer_sum(x, y, carry, subtract)
         trace = self.trace
-        word, out = trace.split(x - y - carry if subtract else x + y + carry, width)
+        total = x - y - carry if subtract else x + y + carry
+        word, out = trace.split(total, width)
 
         def overflow() -> Value:
             p, q, r = (trace.field(value, width - 1, 1) for value in (x, y, word))
             q = 1 - q if subtract else q
             return p * q * (1 - r) + (1 - p) * (1 - q) * r
 
-        return word, {"C": -out if subtract else out, "V": overflow} | self.describe(word, width)
+        return word, {
+            "C": -out if subtract else out,
+            "V": overflow,
+            "Z": lambda: trace.is_zero(total, width),
+            "N": lambda: trace.field(word, width - 1, 1),
+        }
 
     def _pointer_sum(
         self, x: Content, y: Content, carry: Value, subtract: bool

@@ -65,7 +65,6 @@ class Memory:
         self.sp = Pointer(stack, sp)
         self._views: dict[tuple[int, int], Region] = {}
         self._frames = {stack}
-        self._writer: list[Region | None] = [None] * stack.size
 
     def move_sp(self, sp: Content) -> None:
         if not isinstance(sp, Pointer) or sp.region not in self._frames:
@@ -74,8 +73,7 @@ class Memory:
             raise ProofError("the stack pointer leaves the declared stack_bytes")
         if sp.offset > self.sp.offset - self.sp.region.slack:
             for frame in self._frames:  # an interrupt may overwrite whatever is below it
-                dead = sp.offset + (0 if frame is sp.region else frame.slack)
-                frame.cells[:dead] = [None] * min(dead, frame.size)
+                _forget(frame, 0, sp.offset + (0 if frame is sp.region else frame.slack))
         self.sp = sp
 
     def aligned(self, pointer: Pointer, alignment: int) -> Pointer:
@@ -121,11 +119,9 @@ class Memory:
         region, start = pointer
         stop = start + size
         self._check(pointer, stop, region.writable, "writes")
-        if region in self._frames:
-            reach = slice(start - region.slack, stop)
-            if not {None, region}.issuperset(self._writer[reach]):
-                raise ProofError(f"writes {pointer}, which may overlap other data on the stack")
-            self._writer[reach] = [region] * (size + region.slack)
+        for other in self._frames if region in self._frames else ():
+            if other is not region:  # the same bytes, under offsets that are only roughly known
+                _forget(other, start - region.slack, stop + other.slack)
         for alias in region.aliases:  # one run covers every aliasing, if these are never used
             name = f"{alias.name}{start:+} after writing {region.name}, which may be {alias.name}"
             place(Pointer(alias, start), size, self.trace.given(name, ones(8 * size), UNDEFINED))
@@ -139,6 +135,11 @@ class Memory:
             doubt = 0 if region is self.sp.region else region.slack
             if start - doubt < self.sp.offset:
                 raise ProofError(f"{verb} below the stack pointer")
+
+
+def _forget(region: Region, start: int, stop: int) -> None:
+    stop = min(stop, region.size)
+    region.cells[start:stop] = [None] * (stop - start)
 
 
 def place(pointer: Pointer, size: int, content: Content) -> None:

@@ -17,17 +17,18 @@ class CarryFinder:
         self.budget = budget
         """Steps left for walks that fail. A wrong kernel could offer thousands of them."""
 
-    def explain(self, carry: Var) -> None:
-        """Record the carry's value if it can be found, or else perhaps a lower `high`."""
-        if self.budget > 0 and carry.source.definition is not None:
-            value = self._value(carry, {})
-            if value is not None:
-                self.facts.values[carry] = value
+    def explain(self, carry: Var, nearby: int, far: bool) -> None:
+        """Record the carry's value if it can be found, or else perhaps a lower `high`.
 
-    def _value(self, carry: Var, case: Mapping[Var, int]) -> Value | None:
+        A walk of up to `nearby` steps is cheap. Only with `far` may it go on to the inputs.
+        """
+        if self.budget > 0 and (value := self._value(carry, {}, nearby, far)) is not None:
+            self.facts.values[carry] = value
+
+    def _value(self, carry: Var, case: Mapping[Var, int], nearby: int, far: bool) -> Value | None:
         walk = Walk(carry.value, self.facts, case)
         unit = walk.unit
-        while walk.step():
+        while (far or walk.steps < nearby) and walk.step():
             if walk.high < unit:
                 return 0
             if walk.low > (carry.high - 1) * unit:
@@ -45,10 +46,10 @@ class CarryFinder:
             carry.high = min(carry.high, high)
 
         guard = next((var for var in walk.guards if var not in case), None)
-        if guard is None or len(case) == _MAX_GUARDS:
+        if guard is None or len(case) == _MAX_GUARDS or walk.steps >= nearby:
             return None
-        if (clear := self._value(carry, {**case, guard: 0})) is None:
+        if (clear := self._value(carry, {**case, guard: 0}, nearby, False)) is None:
             return None
-        if (set_ := self._value(carry, {**case, guard: 1})) is None:
+        if (set_ := self._value(carry, {**case, guard: 1}, nearby, False)) is None:
             return None
         return clear + guard.value * (set_ - clear)

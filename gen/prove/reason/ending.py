@@ -13,7 +13,7 @@ from .rewrite import is_constant
 from .walk import SMALL, Knowledge, is_negative, relax
 
 _MAX_CASES = 512
-_STEPS_PER_DIGIT = 64
+_STEPS_PER_DIGIT = 32
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,11 @@ class Equation:
     multiple: Value
     error: Value
     fixed_modulus: int
+
+    @property
+    def nearby(self) -> int:
+        """Enough steps for a walk through a few passes over the result."""
+        return _STEPS_PER_DIGIT * (self.digits + 4)
 
 
 @dataclass(frozen=True)
@@ -112,9 +117,7 @@ class Ending:
                 yield case
 
     def _is_negative(self, objective: Value, case: Mapping[Var, int]) -> bool:
-        return is_negative(
-            objective, self.facts, case, _STEPS_PER_DIGIT * (self.equation.digits + 4)
-        )
+        return is_negative(objective, self.facts, case, self.equation.nearby)
 
     def _wraps_impossibly(self, case: Mapping[Var, int], error: int) -> bool:
         """The error says that the result wrapped around. Show from nearby code that it cannot."""

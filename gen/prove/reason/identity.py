@@ -57,7 +57,7 @@ class Identity(Rewriter):
             if abs(rest) < abs(weights[0]) and (weights[0] - rest) % self.fixed_modulus == 0:
                 self.quotient_digits.append(pieces[0])
                 return rest
-        if weights[0]:
+        if weights[0] or self.products[source]:  # a word that is a factor was not dropped
             return weights[0]
         for piece, weight in zip(pieces, weights, strict=True):
             if weight and not piece.selects and weight % (1 << piece.start) == 0:

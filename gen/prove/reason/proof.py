@@ -8,7 +8,6 @@ from dataclasses import replace
 from ..algebra.bits import guard_of
 from ..algebra.poly import (
     Monomial,
-    Poly,
     Value,
     Var,
     bounds,
@@ -35,7 +34,7 @@ _HEADROOM = 256
 """The identity is scaled by 2^this, so that operands shifted left keep whole coefficients.
 An odd modulus divides the scaled difference only if it divides the plain one."""
 _STEERING_CARRIES = 3
-_FAILED_STEPS_PER_SOURCE = 40
+_FAILED_STEPS_PER_SOURCE = 10
 
 
 def prove(trace: Trace, claims: Sequence[Claim | Lookup], given: Hypotheses) -> None:
@@ -43,10 +42,8 @@ def prove(trace: Trace, claims: Sequence[Claim | Lookup], given: Hypotheses) -> 
     trace.run_example()
     _check_example(given)
 
-    size = max(
-        (2 * c.radix * len(c.digits) + c.shift for c in claims if isinstance(c, Claim)), default=0
-    )
-    prover = _Prover(trace, given, size + 2 * _HEADROOM)
+    size = max((c.radix * len(c.digits) for c in claims if isinstance(c, Claim)), default=0)
+    prover = _Prover(trace, given, 2 * (size + _HEADROOM))
     for claim in claims:
         if isinstance(claim, Claim):
             prover.show(claim)
@@ -92,13 +89,8 @@ class _Prover:
         most = None
         if claim.max_quotient is not None:
             most = self._plain(claim.modulus) * claim.max_quotient << _HEADROOM
-        tried: set[Var] = set()
         for hopeful in True, False:
-            while carries := _to_explain(equation, limit, hopeful, tried):
-                for carry in carries:
-                    tried.add(carry)
-                    self.finder.explain(carry)
-                equation = self._updated(equation)
+            equation = self._explain_carries(equation, limit, hopeful)
             widened = _widened(equation, limit)
             objection = Ending(widened, limit, most, self.facts).objection()
             if objection is None:
@@ -108,9 +100,22 @@ class _Prover:
 
         for i, digit in enumerate(claim.digits):
             implied = limit is not None and bounds(limit)[1] <= 1 << claim.radix * (i + 1)
-            if not implied and not is_negative(digit - (1 << claim.radix), self.facts, {}):
+            if implied or bounds(digit)[1] >> claim.radix == 0:
+                continue
+            if not is_negative(digit - (1 << claim.radix), self.facts, {}):
                 remarks = [(var.source.address, "") for var in variables(digit)]
                 raise ProofError(f"digit {i} of the result is not shown to fit", remarks)
+
+    def _explain_carries(self, equation: Equation, limit: Value | None, hopeful: bool) -> Equation:
+        """Earliest first. If `hopeful`, spend little on those that the ending usually settles."""
+        tried: set[Var] = set()
+        while carries := [var for var in _suspects(equation) if var not in tried]:
+            spared = _left_to_ending(equation, limit) if hopeful else set()
+            for carry in carries:
+                self.finder.explain(carry, equation.nearby, far=carry not in spared)
+            tried.update(carries)
+            equation = self._updated(equation)
+        return equation
 
     def _equation(self, claim: Claim) -> Equation:
         result, shift = positional(claim.digits, claim.radix), claim.shift + _HEADROOM
@@ -189,24 +194,23 @@ def _widened(equation: Equation, limit: Value | None) -> Equation:
     return replace(equation, result=equation.result + extra, error=error)
 
 
-def _to_explain(
-    equation: Equation, limit: Value | None, hopeful: bool, tried: set[Var]
-) -> list[Var]:
-    """The variables in the error, earliest first.
+def _suspects(equation: Equation) -> list[Var]:
+    found = [
+        var
+        for var in variables(equation.error)
+        if var.source.definition is not None and not var.selects
+    ]
+    return sorted(found, key=lambda var: (var.source.serial, -var.start))
 
-    A hopeful attempt leaves out those that the ending can usually settle at less cost.
-    """
-    error = equation.error
-    if not isinstance(error, Poly):
-        return []
-    found = sorted(variables(error), key=lambda var: (var.source.serial, -var.start))
-    skipped = set(tried)
-    if hopeful:
-        top = equation.shift + bounds(equation.result)[1].bit_length()
-        last = [var for var in found if var.high <= SMALL and abs(error.get(var.alone, 0)) >> top]
-        skipped.update(last[-_STEERING_CARRIES:])
-        subtracts = any(var.selects for var in variables(equation.multiple))
-        for var in _overflow(equation, limit):
-            if not subtracts or guard_of(var.source.definition or 0):
-                skipped.add(var)
-    return [var for var in found if not (var in skipped or var.selects or is_constant(var))]
+
+def _left_to_ending(equation: Equation, limit: Value | None) -> set[Var]:
+    """The last few carries out of the top, and what is cut off after the last subtraction."""
+    top = equation.shift + bounds(equation.result)[1].bit_length()
+    inside = {var for x, c in terms(equation.error) if abs(c) >> top == 0 for var in x}
+    last = _suspects(equation)[-_STEERING_CARRIES:]
+    subtracts = any(var.selects for var in variables(equation.multiple))
+    return {var for var in last if var.high <= SMALL and var not in inside} | {
+        var
+        for var in _overflow(equation, limit)
+        if not subtracts or guard_of(var.source.definition or 0)
+    }

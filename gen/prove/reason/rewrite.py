@@ -17,7 +17,8 @@ class Rewriter:
         self.known = known
         self.terms: dict[Monomial, int] = {}
         self.steps = 0
-        self._products: dict[Source, list[tuple[Monomial, Var]]] = {}
+        self.products: dict[Source, list[tuple[Monomial, Var]]] = {}
+        """For each source in the queue, the products that wait for it, each with its factor."""
         self._queue: list[tuple[int, Source]] = []
         self._passed: set[Source] = set()
 
@@ -57,15 +58,15 @@ class Rewriter:
     def _schedule(self, monomial: Monomial) -> None:
         if len(monomial) == 1:
             source = monomial[0].source
-            if source not in self._products and source not in self._passed:
+            if source not in self.products and source not in self._passed:
                 self._enqueue(source)
         elif var := _pivot(monomial):
-            if var.source not in self._products:
+            if var.source not in self.products:
                 self._enqueue(var.source)
-            self._products[var.source].append((monomial, var))
+            self.products[var.source].append((monomial, var))
 
     def _enqueue(self, source: Source) -> None:
-        self._products[source] = []
+        self.products[source] = []
         heappush(self._queue, (-source.serial, source))
 
     def step(self) -> bool:
@@ -73,14 +74,14 @@ class Rewriter:
         if not self._queue:
             return False
         source = heappop(self._queue)[1]
-        for monomial, var in self._products[source]:  # the list may grow meanwhile
+        for monomial, var in self.products[source]:  # the list may grow meanwhile
             if coefficient := self.take(monomial):
                 self.add(_unfolded(var), coefficient, without(monomial, var))
                 self.steps += 1
         if source not in self._passed:
             self._passed.add(source)
             self._rewrite_linear(source)
-        del self._products[source]
+        del self.products[source]
         self.steps += 1
         return True
 
