@@ -52,6 +52,8 @@ class Trace:
         self.sources: list[Source] = []
         self.assumed_bits: dict[frozenset[tuple[Monomial, int]], Source] = {}
         """Values that the run took to be 0 or 1. Each is a debt that the proof must pay."""
+        self.choices: dict[Source, tuple[Value, Value, Value]] = {}
+        """The sources that `select` made, with its arguments."""
         self.address = 0
         """Of the instruction being executed."""
         self._by_definition: dict[frozenset[tuple[Monomial, int]], Source] = {}
@@ -265,7 +267,9 @@ class Trace:
         result = otherwise + bit * (chosen - otherwise)
         if isinstance(result, int) or few_bits(result) is not None or chosen == otherwise:
             return result
-        return self.source(result, max(bounds(chosen)[1], bounds(otherwise)[1])).field()
+        source = self.source(result, max(bounds(chosen)[1], bounds(otherwise)[1]))
+        self.choices[source] = bit, chosen, otherwise
+        return source.field()
 
     def run_example(self) -> None:
         """Give every source its value on the example inputs, and check it against its range."""

@@ -32,6 +32,8 @@ class _Replay:
     def value(self, value: Value) -> Value:
         if isinstance(value, int):
             return value
+        if var := sole_variable(value):
+            return self._variable(var)
         total: Value = 0
         for monomial, coefficient in value.items():
             term: Value = coefficient
@@ -50,6 +52,10 @@ class _Replay:
         return self.trace.field(whole, var.start, var.stop - var.start)
 
     def _source(self, source: Source) -> Value:
+        if source in self.trace.choices:  # only a short cut: the definition says the same
+            bit, chosen, otherwise = self.trace.choices[source]
+            if isinstance(known := self.value(bit), int):
+                return self.value(chosen if known else otherwise)
         if source.definition is not None:
             return self.value(source.definition)
         if source.operation:
