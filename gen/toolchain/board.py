@@ -15,7 +15,7 @@ from pathlib import Path
 
 from ..console import notice
 from ..errors import UsageError
-from .machine import TIMEOUT, features_in, target_of
+from .machine import NARROWER, TIMEOUT, features_in, target_of
 from .programs import require
 
 _CONNECT_TIMEOUT = 90.0  # long enough to type a password
@@ -28,7 +28,6 @@ _ADDRESS = re.compile(
     re.ASCII,
 )
 _ELF_MACHINES = {3: "i386", 40: "armv7", 62: "x86_64", 183: "aarch64"}
-_ALSO_RUNS = {"x86_64": "i386", "aarch64": "armv7"}
 
 
 class BoardError(UsageError):
@@ -180,7 +179,7 @@ def connect(
             made = shell.check(f"mktemp -d {parent}/montgen.XXXXXX", "making a folder", timeout)
             folder = made.removesuffix("\n")
             try:
-                yield Board(chosen, _features(cpuinfo), _cpu(cpuinfo), cpuinfo, shell, folder)
+                yield Board(chosen, features_in(cpuinfo), _cpu(cpuinfo), cpuinfo, shell, folder)
             finally:
                 _tidy(shell, folder)
         finally:
@@ -195,15 +194,9 @@ def _choose_target(shell: _Shell, system: str, asked: str | None) -> str:
     own = target_of(architecture)
     if name != "Linux" or not own:
         raise shell.error(f"wrong architecture: montgen has no target for {system.strip()!r}")
-    if asked not in (None, own, _ALSO_RUNS.get(own)):
+    if asked not in (None, own, NARROWER.get(own)):
         raise shell.error(f"wrong architecture: it runs {own}, not {asked}")
     return asked or own
-
-
-def _features(cpuinfo: str) -> frozenset[str]:
-    listed = features_in(cpuinfo)
-    # A 64-bit kernel has its own names for what 32-bit programs may use.
-    return listed | {"neon", "vfp", "vfpv3", "vfpd32", "edsp"} if "asimd" in listed else listed
 
 
 def _cpu(cpuinfo: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import platform
 import re
 import subprocess
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -15,6 +16,7 @@ from ..targets import TARGETS
 from .programs import require
 
 TIMEOUT = 600.0
+NARROWER = {"x86_64": "i386", "aarch64": "armv7"}
 
 _X86_IN_QEMU = "sse sse2 pni ssse3 sse4_1 sse4_2 bmi1 bmi2 adx avx avx2"
 _QEMU = {
@@ -69,14 +71,18 @@ def target_of(architecture: str) -> str | None:
 
 
 def host_target() -> str | None:
-    return target_of(platform.machine())
+    """The target of this system's own programs. A 64-bit kernel may carry a 32-bit system."""
+    kernel = target_of(platform.machine())
+    return NARROWER.get(kernel, kernel) if kernel and sys.maxsize < 2**32 else kernel
 
 
 def features_in(cpuinfo: str) -> frozenset[str]:
     """The features that every core listed in a copy of /proc/cpuinfo has."""
     lines = re.findall(r"^(?:flags|Features)\s*:(.*)$", cpuinfo, re.MULTILINE)
     cores = [frozenset(line.split()) for line in lines]
-    return frozenset.intersection(*cores) if cores else frozenset()
+    listed = frozenset.intersection(*cores) if cores else frozenset()
+    # A 64-bit ARM kernel has its own names for what 32-bit programs may use.
+    return listed | {"neon", "vfp", "vfpv3", "vfpd32", "edsp"} if "asimd" in listed else listed
 
 
 @cache

@@ -57,6 +57,12 @@ def test_bad_input(arguments, expected):
     assert expected in ours[0]
 
 
+def test_make_prove_writes_a_drop_and_proves_it(tmp_path):
+    done = make("prove", "LIMBS=4", *SMALL, "JOBS=1", f"OUT={tmp_path}/a b")
+    assert done.returncode == 0, done.stderr
+    assert "proved" in done.stdout.lower()
+
+
 def test_a_parent_makes_variables_do_no_harm():
     assert make("list", "CC=clang", "V=1", "PREFIX=/usr", "CFLAGS=-O2 -g").returncode == 0
 

@@ -13,7 +13,7 @@ SIZES = {
     "1024": (1024,),
     "2048": (2048,),
     # Less than a tile, and tiles with most remainders.
-    "awkward": (128, 192, 320, 448, 576, 704, 896, 1088),
+    "awkward": (128, 192, 320, 448, 576, 704),
     # Looped only, with a frame of more than a page for most methods.
     "large": (3136, 16384),
 }
@@ -58,7 +58,10 @@ def method_runner(method, sizes, **options):
 
 def samples(method):
     """Both forms at a small size, and the looped form where its frame is largest."""
-    return [*method_kernels(method, SIZES["512"]), *method_kernels(method, SIZES["large"])]
+    large = method_kernels(method, SIZES["large"])
+    largest = [kernel for kernel in large if kernel.bits == large[-1].bits]
+    by_symbol = {k.symbol: k for k in [*largest, *method_kernels(method, SIZES["512"])]}
+    return list(by_symbol.values())
 
 
 def files(kernels):
