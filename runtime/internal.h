@@ -2,6 +2,7 @@
 #ifndef MG_INTERNAL_H
 #define MG_INTERNAL_H
 
+#include "burn.h"
 #include "cpu.h"
 #include "platform.h"
 
@@ -41,7 +42,7 @@ typedef struct {
     /* r may be a or b. */
     void (*mul)(const mg_job *job, mg_word *r, const mg_word *a, const mg_word *b);
     void (*sqr)(const mg_job *job, mg_word *r, const mg_word *a);
-    /* r = table[index[lane]] in each lane, reading all 2^window entries. */
+    /* r = table[index[lane]] in each lane, reading every entry. One lane may do without. */
     void (*select)(const mg_job *job, mg_word *r, const mg_word *table, size_t entries,
                    const mg_word *index);
     /* Optional. r = 1 in Montgomery form, if that is cheaper than entering it. */
@@ -89,28 +90,7 @@ INTERNAL int dispatch_alike(const mg_ctx *a, const mg_ctx *b);
 
 /* The one place where a value computed from secrets becomes public. */
 INTERNAL mg_word declassify(mg_word x);
-
 INTERNAL void clear_registers(void);
-
-/* Room for the spills and saved registers of the C between a public function and a kernel. */
-#if !defined(__OPTIMIZE__)
-#define FRAME_WORDS (2048 / sizeof(mg_word))
-#elif defined(__arm__)
-#define FRAME_WORDS (448 / sizeof(mg_word))
-#else
-#define FRAME_WORDS (1024 / sizeof(mg_word))
-#endif
-
-/* Zero the registers, and the stack that calls from this function have used: their frames, and
- * `words` more. So a public function hands its secrets to a NOINLINE function, and then does this.
- * Were the depth a known constant, the array would move into the frame, above the secrets. */
-#define BURN_STACK(words)                                                       \
-    do {                                                                        \
-        clear_registers();                                                      \
-        const size_t depth_ = (size_t)opaque((mg_word)((words) + FRAME_WORDS)); \
-        TEMPORARY(dead_, depth_);                                               \
-        wipe(dead_, depth_ * sizeof(mg_word));                                  \
-    } while (0)
 
 /* ---- words.c: n-word numbers. Carries and borrows are 0 or 1 ---- */
 

@@ -15,7 +15,7 @@ INTERNAL void mont_mul(mg_word *r, const mg_word *a, const mg_word *b, const mg_
 INTERNAL void mont_sqr(mg_word *r, const mg_word *a, const mg_ctx *ctx)
 {
     const struct words_kernels *kernels = ctx->product->kernels;
-    if (kernels && kernels->sqr) {
+    if (!MG_SMALL && kernels && kernels->sqr) {
         kernels->sqr(r, a, ctx->m, ctx->n0);
         WRITTEN(r, ctx->size);
     } else {

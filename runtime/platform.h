@@ -4,8 +4,6 @@
 
 #include "montgen.h"
 
-#include <string.h>
-
 /* Functions that one file of the library offers to the others. montgen.c makes them static. */
 #ifndef INTERNAL
 #define INTERNAL extern
@@ -22,6 +20,15 @@
 #define NOINLINE __declspec(noinline)
 #else
 #define NOINLINE
+#endif
+#endif
+
+/* Trades speed for code: no squaring kernels, and the simplest loop for public exponents. */
+#ifndef MG_SMALL
+#if defined(__arm__) && defined(__OPTIMIZE_SIZE__)
+#define MG_SMALL 1
+#else
+#define MG_SMALL 0
 #endif
 #endif
 
@@ -44,17 +51,6 @@
 #else
 #define TEMPORARY(name, words) mg_word name[words]
 #endif
-
-static inline void wipe(void *memory, size_t bytes)
-{
-#if GNU_C
-    memset(memory, 0, bytes);
-    __asm__ __volatile__("" : : "r"(memory) : "memory");
-#else
-    void *(*const volatile unknown)(void *, int, size_t) = memset;
-    unknown(memory, 0, bytes);
-#endif
-}
 
 /* MemorySanitizer does not see what assembly writes. */
 #if defined(__has_feature)

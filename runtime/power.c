@@ -107,11 +107,12 @@ static size_t choose_window(const mg_group *group, const uint16_t repaid[5])
 static void select_digits(const mg_job *job, mg_word *r, const mg_word *table, size_t entries,
                           const mg_group *group, size_t first, size_t count)
 {
+    const mg_engine *engine = job->row->engine;
     mg_word digits[MAX_WAYS];
     for (size_t lane = 0; lane < job->row->ways; lane++) {
         digits[lane] = words_bits(group->e[operation_in(lane, group)], first, count);
     }
-    job->row->engine->select(job, r, table, entries, digits);
+    (engine->select ? engine->select : select_element)(job, r, table, entries, digits);
 }
 
 /* Gueron's fixed window: every digit costs the same squarings, table scan and product. */
@@ -229,9 +230,44 @@ void mg_modexp(mg_word *r, const mg_word *a, const mg_word *e, size_t ebits, con
     power_secret(&group);
 }
 
+#if MG_SMALL
+
+/* Square and multiply, straight on the context's product. With no room for it, h is r. */
+static NOINLINE void binary_power(mg_word *r, const mg_word *a, const mg_word *e, size_t ebits,
+                                  const mg_ctx *ctx, size_t room)
+{
+    TEMPORARY(base, ctx->size + room);
+    mg_word *const h = room ? base + ctx->size : r;
+
+    words_extend(base, ctx->size, a, ctx->words);
+    mont_mul(base, base, ctx->rr, ctx);
+    mont_leave(h, ctx->rr, ctx);
+    while (ebits-- > 0) {
+        mont_mul(h, h, h, ctx);
+        if (e[ebits / MG_WORD_BITS] >> ebits % MG_WORD_BITS & 1) {
+            mont_mul(h, h, base, ctx);
+        }
+    }
+    mont_leave(base, h, ctx);
+    words_extend(r, ctx->words, base, ctx->words);
+}
+
+void mg_modexp_public(mg_word *r, const mg_word *a, const mg_word *e, size_t ebits,
+                      const mg_ctx *ctx)
+{
+    const size_t room = ctx->words < ctx->size || r == e ? ctx->size : 0;
+    binary_power(r, a, e, ebits, ctx, room);
+    clear_registers();
+    WIPE_BELOW(ctx->size + room + product_stack(ctx) + FRAME_WORDS / 2); /* the frames are few */
+}
+
+#else
+
 void mg_modexp_public(mg_word *r, const mg_word *a, const mg_word *e, size_t ebits,
                       const mg_ctx *ctx)
 {
     const mg_group group = {ctx->power, 1, &r, &a, &e, ebits, &ctx};
     power_public(&group);
 }
+
+#endif

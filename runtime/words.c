@@ -7,6 +7,24 @@
 #define DOUBLE_WORD __uint128_t
 #endif
 
+#if MG_WORD_BITS == 32
+
+static inline mg_word add_carry(mg_word a, mg_word b, mg_word *carry)
+{
+    const uint64_t sum = (uint64_t)a + b + *carry;
+    *carry = (mg_word)(sum >> 32);
+    return (mg_word)sum;
+}
+
+static inline mg_word sub_borrow(mg_word a, mg_word b, mg_word *borrow)
+{
+    const uint64_t difference = (uint64_t)a - b - *borrow;
+    *borrow = (mg_word)(difference >> 63);
+    return (mg_word)difference;
+}
+
+#else
+
 /* a + b + *carry. The carry out is the majority of the top bits of a, b and the carry into them. */
 static inline mg_word add_carry(mg_word a, mg_word b, mg_word *carry)
 {
@@ -21,6 +39,8 @@ static inline mg_word sub_borrow(mg_word a, mg_word b, mg_word *borrow)
     *borrow = ((~a & b) | ((~a | b) & difference)) >> (MG_WORD_BITS - 1);
     return difference;
 }
+
+#endif
 
 /* a*b + c + *high, which always fits two words. */
 static inline mg_word multiply_add(mg_word a, mg_word b, mg_word c, mg_word *high)

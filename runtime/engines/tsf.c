@@ -82,7 +82,6 @@ MAYBE_UNUSED static const mg_engine tsf_engine = {
     .leave = tsf_leave,
     .mul = tsf_multiply,
     .sqr = tsf_square,
-    .select = select_element,
     .to_mont = tsf_to_mont,
     .mont_mul = tsf_mont_mul,
 };

@@ -27,7 +27,6 @@ MAYBE_UNUSED static const mg_engine words_engine = {
     .leave = words_leave,
     .mul = words_multiply,
     .sqr = words_square,
-    .select = select_element,
 };
 
 /* With almost-Montgomery kernels an element is any number below R. */
@@ -60,6 +59,5 @@ MAYBE_UNUSED static const mg_engine almost_engine = {
     .leave = words_leave,
     .mul = almost_multiply,
     .sqr = almost_square,
-    .select = select_element,
     .one = almost_one,
 };
