@@ -26,7 +26,9 @@ static void require(int condition, const char *complaint)
 static void *filled(size_t bytes)
 {
     void *block = malloc(bytes ? bytes : 1);
-    require(block && block_count < MAX_BLOCKS, "out of memory");
+    if (!block || block_count == MAX_BLOCKS) {
+        abort();
+    }
     blocks[block_count++] = block;
     return memset(block, FILLER, bytes);
 }
@@ -66,11 +68,14 @@ static mg_word *number(size_t words)
 {
     const char *text = token();
     const size_t length = strlen(text);
-    mg_word *a = memset(blank(words), 0, words * sizeof *a);
-    for (size_t i = 0; i < length && i / DIGITS < words; i++) {
-        const char digit = text[length - 1 - i];
-        a[i / DIGITS] |= (mg_word)(digit <= '9' ? digit - '0' : digit - 'a' + 10)
-                         << (4 * (i % DIGITS));
+    mg_word *a = blank(words);
+    for (size_t i = 0; i < words; i++) {
+        mg_word word = 0;
+        for (size_t place = (i + 1) * DIGITS; place-- > i * DIGITS;) {
+            const int digit = place < length ? text[length - 1 - place] : '0';
+            word = word << 4 | (mg_word)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
+        }
+        a[i] = word;
     }
     return a;
 }
