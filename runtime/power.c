@@ -155,7 +155,7 @@ static NOINLINE void fixed_window(const mg_group *group, size_t window)
 
 INTERNAL void power_secret(const mg_group *group)
 {
-    static const uint16_t repaid[5] = {6, 28, 110, 450, 1800};
+    static const uint16_t repaid[5] = {6, 28, 110, 600, 1800};
     const size_t window = choose_window(group, repaid);
     if (group->ebits == 0) {
         set_ones(group);

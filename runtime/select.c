@@ -14,32 +14,42 @@ static void scan_words(mg_word *r, const mg_word *table, size_t words, size_t en
     }
 }
 
-/* Define a scan of as many columns as fill groups of four vectors; it returns how many are done.
- * The four sums stay in registers, and a vector comparison makes the masks. */
-#define VECTOR_SCAN(name, bytes, attributes)                                                    \
-    attributes static size_t name(mg_word *r, const mg_word *table, size_t words,               \
-                                  size_t entries, mg_word index, size_t done)                   \
-    {                                                                                           \
-        typedef int32_t vector __attribute__((vector_size(bytes), aligned(4), may_alias));      \
-        const size_t step = 4 * sizeof(vector) / sizeof(mg_word);                               \
-        const vector zero = {0};                                                                \
-        for (; done + step <= words; done += step) {                                            \
-            const mg_word *entry = table + done;                                                \
-            vector *const out = (vector *)(r + done);                                           \
-            vector distance = zero + (int32_t)index;                                            \
-            vector sum0 = zero, sum1 = zero, sum2 = zero, sum3 = zero;                          \
-            for (size_t i = 0; i < entries; i++, entry += words, distance -= 1) {               \
-                const vector *const in = (const vector *)entry;                                 \
-                vector mask = distance == zero;                                                 \
-                __asm__("" : VECTOR_REGISTER(mask)); /* as `opaque` does */                     \
-                sum0 |= in[0] & mask;                                                           \
-                sum1 |= in[1] & mask;                                                           \
-                sum2 |= in[2] & mask;                                                           \
-                sum3 |= in[3] & mask;                                                           \
-            }                                                                                   \
-            out[0] = sum0, out[1] = sum1, out[2] = sum2, out[3] = sum3;                         \
-        }                                                                                       \
-        return done;                                                                            \
+/* Define a scan of as many columns as fill groups of two or four vectors; it returns how many are
+ * done. The sums stay in registers, and a vector comparison makes the masks. */
+#define VECTOR_SCAN(name, bytes, group, attributes)                                        \
+    attributes static size_t name(mg_word *r, const mg_word *table, size_t words,          \
+                                  size_t entries, mg_word index, size_t done)              \
+    {                                                                                      \
+        typedef int32_t vector __attribute__((vector_size(bytes), aligned(4), may_alias)); \
+        const size_t step = (group) * sizeof(vector) / sizeof(mg_word);                    \
+        const vector zero = {0};                                                           \
+        for (; done + step <= words; done += step) {                                       \
+            const mg_word *entry = table + done;                                           \
+            vector *const out = (vector *)(r + done);                                      \
+            vector distance = zero + (int32_t)index;                                       \
+            vector sum0 = zero, sum1 = zero, sum2 = zero, sum3 = zero;                     \
+            for (size_t i = 0; i < entries; i += 2) {                                      \
+                SCAN_ENTRY(group)                                                          \
+                SCAN_ENTRY(group)                                                          \
+            }                                                                              \
+            out[0] = sum0, out[1] = sum1;                                                  \
+            if ((group) == 4) {                                                            \
+                out[2] = sum2, out[3] = sum3;                                              \
+            }                                                                              \
+        }                                                                                  \
+        return done;                                                                       \
+    }
+
+#define SCAN_ENTRY(group)                                           \
+    {                                                               \
+        const vector *const in = (const vector *)entry;             \
+        vector mask = distance == zero;                             \
+        __asm__("" : VECTOR_REGISTER(mask)); /* as `opaque` does */ \
+        sum0 |= in[0] & mask, sum1 |= in[1] & mask;                 \
+        if ((group) == 4) {                                         \
+            sum2 |= in[2] & mask, sum3 |= in[3] & mask;             \
+        }                                                           \
+        entry += words, distance -= 1;                              \
     }
 
 #if GNU_C && (defined(__x86_64__) || defined(__i386__))
@@ -48,16 +58,17 @@ static void scan_words(mg_word *r, const mg_word *table, size_t words, size_t en
  * three times slower, in spite of vzeroupper. */
 #if defined(__x86_64__) && !defined(MG_NO_AVX2) && !defined(_WIN32)
 #define WIDE_VECTORS MG_CPU_AVX2
-VECTOR_SCAN(scan_wide, 32, __attribute__((target("avx2"))))
+VECTOR_SCAN(scan_wide, 32, 4, __attribute__((target("avx2"))))
+VECTOR_SCAN(scan_wide_pair, 32, 2, __attribute__((target("avx2"))))
 #endif
 #if !defined(MG_NO_SSE2)
 #define VECTORS MG_CPU_SSE2
-VECTOR_SCAN(scan_vectors, 16, __attribute__((target("sse2"))))
+VECTOR_SCAN(scan_vectors, 16, 4, __attribute__((target("sse2"))))
 #endif
 #elif defined(WITH_NEON)
 #define VECTOR_REGISTER "+w"
 #define VECTORS (MG_CPU_NEON | MG_CPU_ASIMD)
-VECTOR_SCAN(scan_vectors, 16, WITH_NEON)
+VECTOR_SCAN(scan_vectors, 16, 4, WITH_NEON)
 #endif
 
 INTERNAL void select_element(const mg_job *job, mg_word *r, const mg_word *table, size_t entries,
@@ -67,7 +78,8 @@ INTERNAL void select_element(const mg_job *job, mg_word *r, const mg_word *table
     size_t done = 0;
 #ifdef WIDE_VECTORS
     if (cpu_features() & WIDE_VECTORS) {
-        done = scan_wide(r, table, words, entries, *index, done);
+        done = words >= 16 ? scan_wide(r, table, words, entries, *index, done) : 0;
+        done = done < words ? scan_wide_pair(r, table, words, entries, *index, done) : done;
     }
 #endif
 #ifdef VECTORS
