@@ -21,6 +21,8 @@
 #define CHECKED_STEPS 2
 #define MAX_JOBS 256
 #define MIN_ROUNDS 3
+#define WANTED_ROUNDS 100
+#define MAX_OVERTIME 5
 #define MAX_SAMPLES 100000
 #define OVERHEAD_SAMPLES 200
 #define SAMPLE_NS 2500 /* short enough to fit the pauses of a busy sibling thread */
@@ -156,6 +158,13 @@ static void check(entry *e)
     printf(" %s\n", e->job.label ? e->job.label : "");
 }
 
+/* Slow jobs get overtime, because the best of a few samples is a matter of luck. */
+static int enough(size_t rounds, uint64_t elapsed, uint64_t budget)
+{
+    uint64_t allowed = rounds < WANTED_ROUNDS ? MAX_OVERTIME * budget : budget;
+    return rounds == MAX_SAMPLES || (rounds >= MIN_ROUNDS && elapsed >= allowed);
+}
+
 /* Every round samples every job, so a change of load or clock rate meets them all alike. */
 static void time_interleaved(entry *entries, size_t count, uint64_t budget)
 {
@@ -164,8 +173,7 @@ static void time_interleaved(entry *entries, size_t count, uint64_t budget)
         calibrate(e, SAMPLE_NS);
         e->samples = bench_allocate(MAX_SAMPLES * sizeof *e->samples);
     }
-    for (uint64_t end = now() + budget;
-         rounds < MIN_ROUNDS || (rounds < MAX_SAMPLES && now() < end); rounds++) {
+    for (uint64_t start = now(); !enough(rounds, now() - start, budget); rounds++) {
         for (entry *e = entries; e < entries + count; e++) {
             if (e->needs_warming)
                 e->contender->run(&e->job, (e->steps + 1) / 2);
