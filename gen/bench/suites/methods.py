@@ -37,6 +37,7 @@ def plan(session: Session) -> Iterator[Plan]:
         sizes = session.sizes(512, 1024, 2048)
         for bits, program in session.programs(powers.SOURCE, tools, sizes, *powers.PEERS):
             table.rows.extend(_rows(session, program, bits))
+        table.rows.sort(key=lambda row: " against " in row.work)
         yield table
 
 

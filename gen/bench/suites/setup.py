@@ -20,12 +20,13 @@ def task(bits: int) -> Task:
 
 def plan(session: Session) -> Iterator[Plan]:
     for tools in session.timed():
-        table = Comparison(f"setup-{tools.target}", f"Set-up on {tools.target}", session.stopwatch)
+        title = f"Set-up on {tools.target}, against BN_MONT_CTX_set and a whole exponentiation"
+        table = Comparison(f"setup-{tools.target}", title, session.stopwatch)
         sizes = session.sizes(512, 1024, 2048)
         for bits, program in session.programs(powers.SOURCE, tools, sizes, *powers.PEERS):
             ours = {"": Job(program, "init", powers.AUTO, task(bits))}
             if session.peer("openssl", tools):
-                theirs = {"BN_MONT_CTX_set": Job(program, "openssl-init", "all", task(bits))}
+                theirs = {"OpenSSL": Job(program, "openssl-init", "all", task(bits))}
                 table.rows.append(Row("mg_init", bits, ours, theirs))
             modexp = {"mg_modexp": powers.ours(program, powers.task(bits))}
             table.rows.append(Row("mg_init's share", bits, ours, modexp, _CHEAPER_THAN_MODEXP))
