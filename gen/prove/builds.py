@@ -30,6 +30,7 @@ class Build:
 
 _INTEL = ("-Mintel",)
 X86_64 = Build("x86_64", "x86_64-linux-gnu", x86.X64, x86.SYSTEM_V, (), _INTEL)
+WINDOWS = Build("x86_64, Windows", "x86_64-w64-mingw32", x86.X64, x86.WINDOWS_X64, (), _INTEL)
 I386 = Build("i386", "i686-linux-gnu", x86.I386, x86.CDECL, (), _INTEL)
 ARMV7 = Build("armv7", "arm-linux-gnueabihf", armv7.ArmV7, armv7.AAPCS)
 THUMB = Build(
@@ -44,9 +45,11 @@ AARCH64 = Build("aarch64", "aarch64-linux-gnu", aarch64.AArch64, aarch64.AAPCS64
 _BY_TARGET = {"x86_64": X86_64, "i386": I386, "armv7": ARMV7, "aarch64": AARCH64}
 
 
-def builds_of(kernel: Kernel) -> list[Build]:
+def builds_of(kernel: Kernel, windows: bool) -> list[Build]:
     if kernel.target not in _BY_TARGET:
         raise SetupError(f"{kernel.symbol} is for the unknown target {kernel.target!r}")
     if kernel.target == "armv7" and "neon" not in kernel.features:
         return [ARMV7, THUMB]
+    if kernel.target == "x86_64" and windows:
+        return [X86_64, WINDOWS]
     return [_BY_TARGET[kernel.target]]

@@ -57,9 +57,9 @@ class Task:
     source: Path
 
 
-def tasks_for(folder: Path, kernels: Sequence[Kernel]) -> list[Task]:
+def tasks_for(folder: Path, kernels: Sequence[Kernel], windows: bool = False) -> list[Task]:
     """One for each build of each kernel. A missing tool is reported now, before any work."""
-    tasks = [Task(k, build, folder / k.file) for k in kernels for build in builds_of(k)]
+    tasks = [Task(k, build, folder / k.file) for k in kernels for build in builds_of(k, windows)]
     for task in tasks:
         toolchain.tool(task.build, "gcc")
         toolchain.tool(task.build, "objdump")
@@ -86,7 +86,11 @@ def prove_all(
                 else:
                     running[pool.submit(prove_task, task, objects[key], operands)] = task
             for future in as_completed(running):
-                yield running[future], future.result()
+                task = running[future]
+                if error := future.exception():  # such as a worker that ran out of memory
+                    yield task, _result(task, reason=f"the prover gave up: {error!r}")
+                else:
+                    yield task, future.result()
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -114,6 +118,8 @@ def prove_task(task: Task, object_file: Path, operands: Operands) -> Result:
     except ProofError as error:
         result.reason = error.reason
         result.locations = _locate(error, task, object_file)
+    except Exception as error:  # such as an operand of a kind that no model expected
+        result.reason, function = f"the prover gave up: {error!r}", None
     finally:
         gc.enable()
     if function and result.status is Status.FAILED:

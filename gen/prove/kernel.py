@@ -85,6 +85,7 @@ class Function:
         if contract is None:
             raise ProofError(f"no contract is known for op {kernel.op!r} with abi {kernel.abi!r}")
         call = Call(kernel, build.machine.width, symbolic, supply, variant)
+        call.trace.may_assume = not self.excuse  # no proof will follow to pay the debts
         contract(call)
         machine = build.machine(call.trace, build.convention, kernel.stack_bytes, call.arguments)
         machine.run(self.program, kernel.features, limit=100_000 + kernel.bits**2 // 4)

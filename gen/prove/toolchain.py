@@ -36,10 +36,10 @@ def tool(build: Build, name: str) -> str:
         host, wanted = _run(gcc, "-dumpmachine").stdout.split("-"), build.triple.split("-")
         if host[0] == wanted[0] and "linux" in host and "linux" in wanted:
             return native
-    package = f"gcc-{build.triple.replace('_', '-')}"
+    package = "gcc-mingw-w64-x86-64" if "mingw" in build.triple else f"gcc-{build.triple}"
     raise SetupError(
         f"proving {build.name} needs {build.triple}-{name}; "
-        f"on Debian, install {package}, or leave the target out with --target"
+        f"on Debian, install {package.replace('_', '-')}"
     )
 
 

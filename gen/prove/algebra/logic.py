@@ -41,8 +41,10 @@ def bitwise(trace: Trace, gate: Gate, x: Value, y: Value, width: int) -> Value:
         return trace.mend(x * gate(1, 0) + y * gate(0, 1))
     if gate is XOR and (undone := _undo_xor(x, y) or _undo_xor(y, x)):
         return undone
-    guard = guard_of(x, y) or _pattern_bit(x) or _pattern_bit(y)
-    if guard and not _three_valued(x) and not _three_valued(y):
+    guard = _pattern_bit(x) or _pattern_bit(y)
+    if not guard and not _values(x) and not _values(y):
+        guard = guard_of(x, y)
+    if guard:
         return _by_cases(trace, gate, x, y, width, guard)
     if (bit := mask_bit(trace, y, width)) is not None:
         return bitwise(trace, gate, x, bit * ones(width), width)
@@ -92,18 +94,14 @@ def _undo_xor(mixed: Value, word: Value) -> Value | None:
 
 
 def _pattern_bit(word: Value) -> Var | None:
-    bits = few_bits(word)
-    return bits[0] if bits else None
+    """If the word is one of two constants, a bit that has a say in which."""
+    return variables(word)[0] if len(_values(word)) == 2 else None
 
 
 def _values(word: Value) -> set[int]:
     """Everything that the word can be, if it depends on a few bits only."""
     bits = few_bits(word)
     return set() if bits is None else possible_values(word, bits)
-
-
-def _three_valued(word: Value) -> bool:
-    return len(_values(word)) > 2
 
 
 def _by_cases(trace: Trace, gate: Gate, x: Value, y: Value, width: int, guard: Var) -> Value:
@@ -126,7 +124,7 @@ def mask_bit(trace: Trace, word: Value, width: int) -> Value | None:
     """
     if width == 64 and isinstance(word, Poly) and len(word) > 1:
         low, high = trace.cut(word, 32)
-        if low == high:
+        if low == high and isinstance(low, Poly):
             return mask_bit(trace, low, 32)
     signed = balanced(word, width)
     if (var := sole_variable(word)) and (var.start, var.stop) == (0, width):
@@ -136,4 +134,6 @@ def mask_bit(trace: Trace, word: Value, width: int) -> Value | None:
     if low >= 0 or high - low > 1 << width or wide_terms > 1:
         return None
     bit = -signed
-    return bit if isinstance(bit, int) or _values(bit) == {0, 1} else trace.assume_bit(bit)
+    if isinstance(bit, int):
+        return None
+    return bit if _values(bit) == {0, 1} and word == bit * ones(width) else trace.assume_bit(bit)

@@ -52,6 +52,7 @@ class Trace:
         self.sources: list[Source] = []
         self.assumed_bits: dict[frozenset[tuple[Monomial, int]], Source] = {}
         """Values that the run took to be 0 or 1. Each is a debt that the proof must pay."""
+        self.may_assume = True
         self.choices: dict[Source, tuple[Value, Value, Value]] = {}
         """The sources that `select` made, with its arguments."""
         self.address = 0
@@ -82,7 +83,9 @@ class Trace:
             self._by_operation[key].operation = function, arguments
         return self._by_operation[key].field()
 
-    def assume_bit(self, definition: Poly) -> Value:
+    def assume_bit(self, definition: Poly) -> Value | None:
+        if not self.may_assume:
+            return None
         key = frozenset(definition.items())
         if key not in self.assumed_bits:
             self.assumed_bits[key] = self._derive(definition, 1, [definition])

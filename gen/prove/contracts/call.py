@@ -193,6 +193,7 @@ class Call:
         size: int | None = None,
     ) -> None:
         """These words will make a number r < limit, with r * 2^shift = target (mod modulus)."""
+        assert not isinstance(modulus, int) or modulus == 0 or modulus & 1
 
         def claim(digits: Sequence[Value]) -> Claim:
             return Claim(digits, radix or self.word, target, shift, modulus, limit, max_quotient)

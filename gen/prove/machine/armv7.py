@@ -90,8 +90,8 @@ class ArmV7(Arm):
             raise unmodelled("a reference to another symbol")
         text = instruction.operands.partition("@")[0].strip()
         mnemonic = re.sub(r"\.[nw]$", "", instruction.mnemonic)
-        if re.fullmatch("it[te]*", mnemonic):  # objdump shows the conditions on what follows
-            return Decoded(INSTRUCTIONS["nop"].handler, (), ())
+        if mnemonic == "nop":
+            text = ""
         if not mnemonic.startswith("v"):
             handler = INSTRUCTIONS.lookup(mnemonic).handler
             return Decoded(

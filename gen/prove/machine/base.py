@@ -177,18 +177,15 @@ class Machine:
         """Execute from the first instruction to the return, and check the state left behind."""
         instructions = program.instructions
         position = {instruction.address: i for i, instruction in enumerate(instructions)}
-        decoded: list[Decoded | None] = [None] * len(instructions)
         allowed = self.baseline.union(features, *(_IMPLIED.get(name, ()) for name in features))
         i = 0
         try:
+            steps = [self._checked(instruction, program, allowed) for instruction in instructions]
             while True:
                 if i == len(instructions):
                     raise ProofError("runs past the end of the function")
                 self.trace.address = instructions[i].address
-                step = decoded[i]
-                if step is None:
-                    step = decoded[i] = self._checked(instructions[i], program, allowed)
-                step.handler(self, *step.operands)
+                steps[i].handler(self, *steps[i].operands)
                 self.executed += 1
                 i += 1
                 if self.target is None:
@@ -207,6 +204,7 @@ class Machine:
     def _checked(
         self, instruction: Instruction, program: Program, allowed: Collection[str]
     ) -> Decoded:
+        self.trace.address = instruction.address
         step = self.decode(instruction, program)
         if missing := [name for name in step.features if name not in allowed]:
             raise ProofError(f"needs {', '.join(missing)}, which the manifest does not declare")
@@ -277,6 +275,8 @@ class Machine:
         self, x: Content, y: Content, carry: Value, width: int, subtract: bool
     ) -> tuple[Content, dict[str, Flag]]:
         """x + y + carry or x - y - carry, with the flags C (a carry or borrow), V, Z and N."""
+        if subtract and x == y:  # whatever the register held, even a stale address
+            x = y = 0
         if isinstance(x, Pointer) or isinstance(y, Pointer):
             return self._pointer_sum(x, y, carry, subtract)
         trace = self.trace

@@ -35,6 +35,11 @@ def _enabled(m: X86, mask: int, count: int) -> list[int]:
     return [public(bit, "the mask of a memory access") for bit in mask_bits(m, mask, count)]
 
 
+def _require_public_mask(m: X86, to: Vector, size: int, *sources: Operand) -> None:
+    if to.mask and any(isinstance(source, Address) for source in sources):
+        _enabled(m, to.mask, to.width // size)
+
+
 def read(m: X86, source: Operand, count: int, mask: int = 0, size: int = 64) -> Lanes:
     """`count` lanes. With a mask, memory is read only for the enabled elements of `size` bits."""
     if isinstance(source, Vector):
@@ -98,8 +103,7 @@ def operation(
         def compute(m: X86, to: Vector, sources: Sequence[Operand]) -> Lanes:
             if len(sources) != arity:
                 raise unmodelled("this form of the instruction")
-            if to.mask and any(isinstance(source, Address) for source in sources):
-                _enabled(m, to.mask, to.width // size)
+            _require_public_mask(m, to, size, *sources)
             values = [x if isinstance(x, int) else read(m, x, to.width // 64) for x in sources]
             return function(m.trace, *values)
 
@@ -266,8 +270,7 @@ def _define_scalar_move(name: str, needs: str, size: int) -> None:
 def _define_broadcast(name: str, size: int) -> None:
     @define(name, "avx2")
     def execute(m: X86, to: Vector, source: Operand) -> None:
-        if to.mask and isinstance(source, Address):
-            _enabled(m, to.mask, to.width // size)
+        _require_public_mask(m, to, size, source)
         word = m.vectors[source.number][0] if isinstance(source, Vector) else m.read(source)
         lane = m.trace.join([m.trace.field(word, 0, size)] * (64 // size), size)
         write(m, to, [lane] * (to.width // 64), size)
@@ -276,12 +279,12 @@ def _define_broadcast(name: str, size: int) -> None:
 def _define_blocks(suffix: str, needs: str, count: int, size: int) -> None:
     @define(f"vbroadcast{suffix}", needs)
     def broadcast(m: X86, to: Vector, source: Address) -> None:
-        if to.mask:
-            _enabled(m, to.mask, to.width // size)
+        _require_public_mask(m, to, size, source)
         write(m, to, read(m, source, count) * (to.width // 64 // count), size)
 
     @define(f"vinsert{suffix}", needs)
     def insert(m: X86, to: Vector, rest: Vector, source: Operand, position: int) -> None:
+        _require_public_mask(m, to, size, source)
         parts = blocks(read(m, rest, to.width // 64), count)
         parts[position % len(parts)] = read(m, source, count)
         write(m, to, [lane for part in parts for lane in part], size)

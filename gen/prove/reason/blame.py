@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ..algebra.poly import Var, bounds, terms, variables
 from ..errors import ProofError
@@ -11,20 +11,20 @@ from .ending import Equation
 _SHOWN = 3
 
 
-def blame(reason: str, equation: Equation, case: Mapping[Var, int]) -> ProofError:
+def blame(
+    reason: str, equation: Equation, case: Mapping[Var, int], is_harmless: Callable[[Var], bool]
+) -> ProofError:
     """A fault disturbs the weights of everything before it, so the latest suspects are the best."""
     top = equation.shift + bounds(equation.result)[1].bit_length()
     inside = {var for x, c in terms(equation.error) if c % (1 << top) for var in x}
-    wrong_on_example = reason == "the result is wrong"
 
-    def suspicion(var: Var) -> tuple[bool, bool, bool, int]:
-        active = bool(var.example) or not wrong_on_example
-        return not var.selects, active, var in inside, var.source.serial
+    def suspicion(var: Var) -> tuple[bool, bool, int]:
+        return not var.selects, var in inside, var.source.serial
 
     computed = [var for var in variables(equation.error) or case if not var.source.name]
     remarks: dict[int, str] = {}
     for var in sorted(computed, key=suspicion, reverse=True):
-        if len(remarks) < _SHOWN:
+        if len(remarks) < _SHOWN and not is_harmless(var):
             remarks.setdefault(var.source.address, _describe(var, case))
     if inputs := [var.source.name for var in variables(equation.error) if var.source.name]:
         reason += f"; terms in {', '.join(list(dict.fromkeys(inputs))[:_SHOWN])} are left over"

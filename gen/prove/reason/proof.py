@@ -27,7 +27,7 @@ from .ending import Ending, Equation
 from .identity import Identity, normal_form
 from .lookup import show_lookup
 from .residues import explain_low_parts
-from .rewrite import is_constant, without
+from .rewrite import without
 from .walk import SMALL, Knowledge, is_negative
 
 _HEADROOM = 256
@@ -80,10 +80,15 @@ class _Prover:
 
     def show(self, claim: Claim) -> None:
         equation = self._equation(claim)
+
+        def is_harmless(carry: Var) -> bool:
+            return carry.example == 0 and is_negative(carry.value - 1, self.facts, {}, nearby)
+
+        nearby = equation.nearby
         if not claim.holds_on_example():
-            raise blame("the result is wrong", equation, {})
+            raise blame("the result is wrong", equation, {}, is_harmless)
         if any(var.source.operation for var in variables(equation.error)):
-            raise blame("the identity does not hold", equation, {})
+            raise blame("the identity does not hold", equation, {}, is_harmless)
 
         limit = None if claim.limit is None else self._plain(claim.limit)
         most = None
@@ -96,7 +101,7 @@ class _Prover:
             if objection is None:
                 break
         if objection:
-            raise blame(objection.reason, widened, objection.case)
+            raise blame(objection.reason, widened, objection.case, is_harmless)
 
         for i, digit in enumerate(claim.digits):
             implied = limit is not None and bounds(limit)[1] <= 1 << claim.radix * (i + 1)
