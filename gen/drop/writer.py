@@ -53,6 +53,14 @@ def write(folder: Path, files: Mapping[str, str]) -> list[str]:
     ]
 
 
+def edited_files(folder: Path) -> list[str]:
+    """The files of the drop in this folder that are no longer as they were written."""
+    with _reported(folder):
+        earlier = _earlier_files(folder) if folder.is_dir() else {}
+        present = [name for name in earlier if name != MANIFEST and (folder / name).is_file()]
+        return [name for name in present if digest((folder / name).read_bytes()) != earlier[name]]
+
+
 def _swap(folder: Path, stage: Path, files: Mapping[str, str], stale: list[str]) -> None:
     """Stage every file first, so that only renames remain; undo those if one fails."""
     for number, text in enumerate(files.values()):
