@@ -2,45 +2,12 @@
 
 import random
 import re
-from dataclasses import replace
 
 import pytest
 
-from gen.catalogue import find
 from tests.support import operands
-from tests.support.catalogue import SIZES, method_kernels
-from tests.support.runner import Job, Runner
-from tests.support.tools import toolchain, written
-
-
-def original(target, method, op):
-    kernels = method_kernels(find(target, method), SIZES["512"])
-    return next(k for k in kernels if (k.abi, k.op, k.unroll) == ("words", op, "full"))
-
-
-def parts(kernel):
-    """A kernel's file without its other functions: what precedes it, itself, and what follows."""
-    opening, *functions = re.split(r"(?m)^(?=/\* mg_)", kernel.path.read_text())
-    own = next(text for text in functions if text.startswith(f"/* {kernel.symbol}:"))
-    function, _ = split_at_size(own)
-    return opening, function, split_at_size(functions[-1])[1]
-
-
-def split_at_size(text):
-    end = re.search(r"(?s)\.size .*?#endif\n", text).end()
-    return text[:end], text[end:]
-
-
-def mutants(kernel, functions):
-    """A runner for these versions of the kernel's function."""
-    opening, _, closing = parts(kernel)
-    names = [f"{kernel.symbol}_{n}" for n in range(len(functions))]
-    renamed = (
-        text.replace(kernel.symbol, name) for text, name in zip(functions, names, strict=True)
-    )
-    path = written("mutants.S", opening + "".join(renamed) + closing)
-    kernels = [replace(kernel, symbol=name, path=path) for name in names]
-    return Runner(toolchain(kernel.target, kernel.features), kernels)
+from tests.support.mutants import mutants, original, parts, with_inserted
+from tests.support.runner import Job
 
 
 def survivors(runner, kernels, triples):
@@ -95,12 +62,8 @@ def test_carries_lost_only_through_a_word_of_ones_are_caught():
 
 
 def inserted(target, method, instructions):
-    """A kernel that does something more as soon as its frame is ready."""
     kernel = original(target, method, "mul")
-    function = parts(kernel)[1]
-    # Past the prologue, whose last lines are its unwind data.
-    body = [*re.finditer(r"\.cfi_(offset|adjust_cfa_offset \d).*(\n#endif)?", function)][-1].end()
-    return mutants(kernel, [f"{function[:body]}\n{instructions}{function[body:]}"])
+    return mutants(kernel, [with_inserted(kernel, instructions)])
 
 
 @pytest.mark.parametrize(

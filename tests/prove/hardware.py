@@ -1,0 +1,188 @@
+"""Run a few instructions on a real processor or QEMU, and on the prover's model of one."""
+
+import struct
+from dataclasses import dataclass, replace
+
+from gen.prove import builds, toolchain
+from gen.prove.algebra.poly import OPERAND, bounds, evaluate
+from gen.prove.algebra.trace import Trace, ones
+from gen.prove.machine.base import Program
+from gen.prove.machine.memory import Pointer, Region, place
+from tests.support import tools
+
+# A state is 64-bit words: memory, four vectors of eight lanes, then the scalars.
+MEMORY, VECTORS, REGISTERS, POINTER, FLAGS, MASKS, WORDS = 0, 16, 48, 51, 52, 53, 56
+_SLOT = 128
+
+_DRIVER = """
+#include <stdint.h>
+#include <stdio.h>
+void execute(uint64_t *state, const char *code);
+extern const char samples[];
+int main(void) {
+    static _Alignas(64) uint64_t state[%d];
+    while (fread(state, sizeof state, 1, stdin) == 1) {
+        execute(state, samples + state[55]);
+        fwrite(state, sizeof state, 1, stdout);
+    }
+}
+"""
+
+
+_NAMES = ("ax", "cx", "dx", "si", "di", "bx")
+
+
+def _x86(word, vector, move):
+    a, c, d, si, di, bx = (f"{'r' if word == 8 else 'e'}{x}" for x in _NAMES)
+    moves = [("mov", name, REGISTERS + i) for i, name in enumerate((a, c, d))]
+    moves += [(move, f"{vector}{i}", VECTORS + 8 * i) for i in range(4)]
+    moves += [("kmovq", f"k{1 + i}", MASKS + i) for i in range(2 * (vector == "zmm"))]
+    arguments = "mov rbx, rsi" if word == 8 else "mov edi, [esp + 16]; mov ebx, [esp + 20]"
+    return f"""
+        push {si}; push {di}; push {bx}; {arguments}; mov {si}, {di}
+        {"; ".join(f"{op} {name}, [{di} + {8 * at}]" for op, name, at in moves)}
+        push [{di} + {8 * FLAGS}]; popf; call {bx}; pushf; pop [{di} + {8 * FLAGS}]
+        {"; ".join(f"{op} [{di} + {8 * at}], {name}" for op, name, at in moves)}
+        sub {si}, {di}; mov [{di} + {8 * POINTER}], {si}
+        pop {bx}; pop {di}; pop {si}; ret"""
+
+
+def _arm(prefix, state, vector_move):
+    def moves(op):
+        scalars = (f"{op} {prefix}{i}, [{state}, #{8 * (REGISTERS + i)}]" for i in range(3))
+        vectors = (vector_move(op, i, 8 * (VECTORS + 8 * i)) for i in range(4))
+        return "; ".join([*scalars, *vectors])
+
+    return moves("ldr"), moves("str")
+
+
+def _armv7(thumb):
+    def vector_move(op, i, at):
+        return f"v{op} d{2 * i}, [r4, #{at}]; v{op} d{2 * i + 1}, [r4, #{at + 8}]"
+
+    load, store = _arm("r", "r4", vector_move)
+    return f"""
+        push {{r4, lr}}; mov r4, r0; mov r3, r0; orr ip, r1, #{int(thumb)}
+        ldr r0, [r4, #{8 * FLAGS}]; msr APSR_nzcvq, r0; {load}; blx ip; {store}
+        mrs r0, APSR; str r0, [r4, #{8 * FLAGS}]
+        sub r3, r3, r4; str r3, [r4, #{8 * POINTER}]; pop {{r4, pc}}"""
+
+
+def _aarch64():
+    load, store = _arm("x", "x9", lambda op, i, at: f"{op} q{i}, [x9, #{at}]")
+    return f"""
+        mov x9, x0; mov x3, x0; mov x10, x1; mov x11, x30
+        ldr x0, [x9, #{8 * FLAGS}]; msr nzcv, x0; {load}; blr x10; {store}
+        mrs x0, nzcv; str x0, [x9, #{8 * FLAGS}]
+        sub x3, x3, x9; str x3, [x9, #{8 * POINTER}]; ret x11"""
+
+
+@dataclass(frozen=True)
+class Processor:
+    build: builds.Build
+    needs: tuple
+    opening: str
+    wrapper: str
+    back: str
+    registers: tuple
+    """Three for data, then the pointer."""
+    flags: dict
+    lanes: int = 2
+
+    @property
+    def target(self):
+        return self.build.name
+
+    def source(self, samples):
+        body = "".join(f".balign {_SLOT}\n{sample}\n{self.back}\n" for sample in samples)
+        return tools.written(
+            "samples.S",
+            f"{self.opening}\n.globl execute, samples\n.type execute, %function\n"
+            f"execute:{self.wrapper}\n.balign {_SLOT}\nsamples:\n{body}"
+            '.section .note.GNU-stack, "", %progbits\n',
+        )
+
+    def run(self, samples, jobs):
+        """The state after each (index of a sample, state), as the processor leaves it."""
+        chain = tools.toolchain(self.target, self.needs)
+        driver = tools.written("driver.c", _DRIVER % WORDS)
+        layout = struct.Struct(f"<{WORDS}Q")
+        request = b"".join(layout.pack(*state[:-1], _SLOT * i) for i, state in jobs)
+        done = chain.run(tools.program(chain, driver, self.source(samples)), input=request)
+        assert done.returncode == 0, samples[jobs[len(done.stdout) // layout.size][0]]
+        return list(layout.iter_unpack(done.stdout))
+
+    def programs(self, samples):
+        object_file = tools.compiled(tools.discovery.find(self.target), self.source(samples))
+        instructions = toolchain.disassemble(self.build, object_file, "samples").instructions
+        slots = [[] for _ in samples]
+        for instruction in instructions:
+            if (slot := (instruction.address - instructions[0].address) // _SLOT) < len(slots):
+                slots[slot].append(instruction)
+        back = self.back.split()[0]
+        return [Program(slot[: [x.mnemonic for x in slot].index(back) + 1]) for slot in slots]
+
+    def model(self, program, state, is_symbolic):
+        """What the model defines of the state afterwards, as {(word, shift, bits): value}."""
+        trace, build = Trace(), self.build
+
+        def given(word, shift=0, bits=64):
+            value = state[word] >> shift & ones(bits)
+            return trace.given("x", ones(bits), OPERAND, value) if is_symbolic(word) else value
+
+        convention = replace(build.convention, saved=(), saved_lanes=())
+        m = build.machine(trace, convention, 64, [])
+        memory = Region("memory", 8 * VECTORS, 8 * VECTORS, alignment=64)
+        for i in range(VECTORS):
+            place(Pointer(memory, 8 * i), 8, given(MEMORY + i))
+        for i in range(4):
+            m.vectors[i][: self.lanes] = [given(VECTORS + 8 * i + j) for j in range(self.lanes)]
+        for i, name in enumerate(self.registers[:3]):
+            m.registers[name] = given(REGISTERS + i, 0, m.width)
+        m.registers[self.registers[3]] = Pointer(memory, 0)
+        m.flags = {name: given(FLAGS, bit, 1) for name, bit in self.flags.items()}
+        if self.lanes == 8:
+            m.masks = {1 + i: given(MASKS + i) for i in range(2)}
+
+        m.run(program, ALL_FEATURES, limit=100)
+
+        after = {(i, 0, 64): m.memory.load(Pointer(memory, 8 * i), 8) for i in range(VECTORS)}
+        for i in range(4):
+            after |= {(VECTORS + 8 * i + j, 0, 64): m.vectors[i][j] for j in range(self.lanes)}
+        for i, name in enumerate(self.registers):
+            after[REGISTERS + i, 0, m.width] = getattr(m.get(name), "offset", m.get(name))
+        for name, bit in self.flags.items():
+            if m.flags.get(name) is not None:
+                after[FLAGS, bit, 1] = m.flag(name)
+        if self.lanes == 8:
+            after |= {(MASKS + i, 0, 64): m.masks[1 + i] for i in range(2)}
+        if trace.assumed_bits:
+            return {}  # true only once a proof has paid that debt
+        trace.run_example()
+        for value in after.values():
+            assert bounds(value)[0] <= evaluate(value) <= bounds(value)[1]
+        return {key: evaluate(value) for key, value in after.items()}
+
+
+_AVX512 = tuple(f"avx512{name}" for name in ("f", "vl", "bw", "dq", "ifma", "vbmi"))
+ALL_FEATURES = ("sse2", "bmi1", "bmi2", "adx", *_AVX512, "neon", "asimd")
+_INTEL = ".intel_syntax noprefix"
+_EFLAGS = {"C": 0, "Z": 6, "N": 7, "V": 11}
+_X86 = {"back": "ret", "registers": ("ax", "cx", "dx", "si"), "flags": _EFLAGS}
+_NZCV = {"N": 31, "Z": 30, "C": 29, "V": 28}
+_ARM32 = {"back": "bx lr", "registers": ("r0", "r1", "r2", "r3"), "flags": _NZCV}
+_UNIFIED = ".syntax unified; .fpu neon"
+
+PROCESSORS = {
+    "i386": Processor(builds.I386, ("sse2",), _INTEL, _x86(4, "xmm", "movdqu"), **_X86),
+    "x86_64": Processor(builds.X86_64, ("bmi2", "adx"), _INTEL, _x86(8, "xmm", "movdqu"), **_X86),
+    "avx2": Processor(builds.X86_64, ("avx2",), _INTEL, _x86(8, "ymm", "vmovdqu"), **_X86, lanes=4),
+    "avx512": Processor(
+        builds.X86_64, _AVX512, _INTEL, _x86(8, "zmm", "vmovdqu64"), **_X86, lanes=8
+    ),
+    "armv7": Processor(builds.ARMV7, ("neon",), f"{_UNIFIED}; .arm", _armv7(False), **_ARM32),
+    "thumb": Processor(builds.ARMV7, ("neon",), f"{_UNIFIED}; .thumb", _armv7(True), **_ARM32),
+    "aarch64": Processor(
+        builds.AARCH64, (), ".arch armv8.5-a", _aarch64(), "ret", ("x0", "x1", "x2", "x3"), _NZCV
+    ),
+}

@@ -1,0 +1,230 @@
+"""Uses of every modelled instruction, for test_semantics.py. `<a|b>` gives a sample for each.
+
+A sample may use the first three general and four vector registers, k1 and k2, and 128 bytes behind
+rsi, esi, r3 or x3. It starts with random flags, and `;` separates its instructions.
+"""
+
+import re
+
+
+def expand(text):
+    samples = []
+    for line in filter(None, map(str.strip, text.splitlines())):
+        if found := re.search(r"<([^<>]*)>", line):
+            for choice in found[1].split("|"):
+                samples += expand(line[: found.start()] + choice + line[found.end() :])
+        else:
+            samples.append(line)
+    return samples
+
+
+_X86_CONDITIONS = "<b|ae|e|ne|s|ns|o|no|a|be>"
+_X86 = f"""
+    <nop|clc|stc|cmc|endbr32|endbr64>
+    <mov|add|adc|sub|sbb|cmp|and|or|xor|test> eax, <ecx|eax|1|-1|0x7fff0000|[esi]>
+    <mov|add|adc|sub|sbb|cmp|and|or|xor> dword ptr [esi + 4], <ecx|-3>
+    <inc|dec|neg|not|mul> <eax|ecx|dword ptr [esi]>
+    imul eax, <ecx|[esi]|ecx, -5>
+    <shl|shr|sar> eax, <1|13|31>
+    mov ecx, 37; <shl|shr|sar> eax, cl
+    <shld|shrd> eax, edx, <1|20>
+    xchg eax, edx
+    movzx eax, <cl|cx|byte ptr [esi + 3]|word ptr [esi + 3]>
+    mov <al, cl|ax, cx|[esi + 1], cl>
+    lea eax, [<ecx + edx|ecx + 4*edx - 9>]
+    bt eax, 7
+    <|cmp eax, ecx;> cmov{_X86_CONDITIONS} edx, ecx
+    set{_X86_CONDITIONS} al
+    mov edx, <1|2|-1|0x80000000>; cmp edx, 1; j{_X86_CONDITIONS} 1f; not eax; 1:
+    jmp 1f; not eax; 1:
+    sbb edx, edx; <and|xor|or> eax, edx
+    sar edx, 31; and eax, edx
+    mov [esi + 2], eax; mov ecx, [esi]; mov edx, [esi + 4]
+    <movdqa|movdqu|movaps|movups> <xmm0, xmm1|xmm0, [esi + 16]|[esi], xmm1>
+    movdqu <xmm0, [esi + 3]|[esi + 5], xmm1>
+    movd <xmm0, eax|eax, xmm1|xmm0, [esi]|[esi], xmm1>
+    movq <xmm0, xmm1|xmm0, qword ptr [esi]|qword ptr [esi], xmm1>
+    p<addd|addq|subd|subq|and|andn|or|xor|muludq> xmm0, <xmm1|xmm0|[esi]>
+    p<unpckldq|unpckhdq|unpcklqdq|unpckhqdq|cmpeqd> xmm0, <xmm1|xmm0>
+    ps<lld|rld|rad|llq|rlq|rldq|lldq> xmm0, <0|5|8|32|70>
+    <pshufd|shufps> xmm0, xmm1, <0x1b|0xd8|0xf5>
+"""
+_X64 = """
+    <mov|add|adc|sub|sbb|cmp|and|or|xor|test> rax, <rcx|rax|1|-1|-256|[rsi]>
+    <inc|dec|neg|not|mul> <rax|rcx|qword ptr [rsi]>
+    movabs rax, 0x8000000000000001
+    push <rcx|-2>; pop rax
+    <adcx|adox> <rax, rcx|rax, rax|eax, ecx|rax, [rsi]>
+    mulx <rax, rcx, rcx|rax, rax, [rsi]|rdx, rax, rcx|eax, ecx, ecx>
+    imul rax, <rcx|rcx, 19>
+    <shl|shr|sar> rax, <1|12|52|63>
+    <shld|shrd> rax, rdx, <1|40>
+    mov ecx, 77; <shlx|shrx|sarx> rax, rdx, rcx
+    <rorx rax, rcx, 17|andn rax, rcx, rdx|bt rax, 40|cmovb rax, [rsi]>
+    lea <rax|eax>, [rcx + 2*rdx - 1]
+    movq <xmm0, rax|rax, xmm1>
+    lea rax, [rsi + 24]; mov rcx, [rax - 8]; sub rax, rsi
+    add rsi, 16; mov [rsi], rax
+    """
+_AVX2 = """
+    vzeroupper
+    vmov<dqa|dqu> <xmm0, xmm1|ymm0, ymm1|ymm0, [rsi + 32]|[rsi], ymm1>
+    vmovd <xmm0, eax|eax, xmm1>
+    vmovq <xmm0, rax|rax, xmm1|xmm0, xmm1|qword ptr [rsi], xmm1>
+    vp<addd|addq|subd|subq|and|andn|or|xor|muludq|cmpeqq> <xmm0, xmm1, xmm2|ymm0, ymm1, [rsi]>
+    vp<unpckldq|unpckhdq|unpcklqdq|unpckhqdq|cmpeqd|cmpeqq|xor> ymm0, ymm1, <ymm2|ymm1>
+    vps<lld|rld|rad|llq|rlq|rldq|lldq> ymm0, ymm1, <3|29|64>
+    mov eax, <9|99>; vmovd xmm2, eax; vpbroadcastd ymm2, xmm2; vps<ll|rl|ra>vd ymm0, ymm1, ymm2
+    mov eax, <9|99>; vmovq xmm2, rax; vps<ll|rl>vq ymm0, ymm1, ymm2
+    mov rax, 0x500000002; vmovq xmm2, rax; vpermd ymm0, ymm2, ymm1
+    <vpshufd|vpermq> ymm0, ymm1, <0x1b|0xd8>
+    <vshufps|vpblendd|vperm2i128> ymm0, ymm1, ymm2, <0x31|0x82|0xdd>
+    vblendvpd ymm0, ymm1, ymm2, ymm3
+    vpbroadcast<d|q> ymm0, <xmm1|[rsi + 8]>
+    <vbroadcasti128 ymm0, [rsi]|vinserti128 ymm0, ymm1, xmm2, 1|vextracti128 xmm0, ymm1, 1>
+    vpmovzx<bw|bq|dq> ymm0, <xmm1|[rsi + 4]>
+    vpextrq rax, xmm1, <0|1>
+    vpinsrq xmm0, xmm1, rax, <0|1>
+"""
+_PUBLIC_MASK = "mov eax, 0x5a96c3; kmovd k1, eax;"
+_INDICES = "mov rax, 0x001d0047050b0e03; vpbroadcastq zmm2, rax; vpinsrq xmm3, xmm2, rax, 0;"
+_AVX512 = f"""
+    vmovdq<a64|u64|a32|u32|u16|u8> zmm0<|{{k1}}|{{k1}}{{z}}>, zmm1
+    {_PUBLIC_MASK} vmovdqu<64|32|16|8> <zmm0{{k1}}, [rsi]|zmm0{{k1}}{{z}}, [rsi]|[rsi]{{k1}}, zmm1>
+    vp<addq|subq|addd|andq|andnq|orq|xorq|andd|andnd|ord|xord|muludq> zmm0<|{{k1}}>, zmm1, zmm2
+    vp<addq zmm0, zmm1, [rsi + 8]{{1to8}}|addd zmm0, zmm1, [rsi + 4]{{1to16}}>
+    vpmadd52<l|h>uq <zmm0, zmm1, zmm2|zmm0{{k1}}, zmm1, zmm1|ymm0, ymm1, [rsi]{{1to4}}>
+    vps<llq|rlq|raq> zmm0<|{{k2}}{{z}}>, zmm1, <12|52>
+    vp<unpcklqdq|unpckhqdq|unpckldq> zmm0<|{{k1}}>, zmm1, zmm2
+    <valignq|vshufi64x2> zmm0<|{{k1}}>, zmm1, zmm2, <1|7|0xd8>
+    {_INDICES} vps<ll|rl|ra>vq zmm0, zmm1, zmm2
+    {_INDICES} vp<ermb|ermw|ermd|ermq|ermt2b|ermt2w|ermt2d|ermt2q> zmm0<|{{k1}}{{z}}>, zmm2, zmm1
+    {_INDICES} vpermi2<b|w|d|q> zmm2, zmm0, zmm1
+    vpbroadcastq zmm0<|{{k1}}>, <rax|xmm1>
+    vbroadcasti<32x4|64x4> zmm0, [rsi]
+    vinserti<32x4 zmm0, zmm1, xmm2, 2|64x4 zmm0, zmm1, ymm2, 1|32x4 zmm0{{k1}}, zmm1, xmm2, 3>
+    vextracti<32x4 xmm0, zmm1, 3|64x4 ymm0, zmm1, 1>
+    vpmovzx<bw zmm0, ymm1|bq zmm0, xmm1|bq zmm0, [rsi]|dq zmm0{{k1}}, ymm1>
+    vpcmp<eqd|eqq|nltuq|nleuq|ltuq|leuq> k1, zmm0, <zmm1|zmm0>
+    kmov<b|w|d> <k1, eax|eax, k1|k1, k2>
+    kmovq <k1, rax|rax, k1>
+    sbb eax, eax; kmovw k1, eax
+"""
+_RIPPLE = (
+    "mov rax, 0xfffffffffffff; vpbroadcastq zmm3, rax; vpandq zmm0, zmm0, zmm3;"
+    "vpsrlq zmm1, zmm1, 63; vpaddq zmm0, zmm0, zmm1; vpcmpnltuq k1, zmm0, zmm3;"
+    "vpcmpnleuq k2, zmm0, zmm3; kmovw eax, k1; kmovw ecx, k2; shr rdx, 63; add rax, rcx;"
+    "add rax, rdx; kmovw edx, k1; xor rcx, rdx; xor rax, rcx"
+)
+
+_ARM_CONDITIONS = "<cs|cc|eq|ne|mi|pl|hi|ls>"
+_ARM32 = f"""
+    nop
+    <add|adc|sub|sbc|rsb|and|orr|eor|bic><|s> r0, <r1|r0>, <r2|#1|#0xff00|r2, lsl #3|r2, asr #31>
+    add r0, r1, r2, <lsr #32|lsr #5|ror #7>
+    <cmp|cmn|tst|teq|mov|movs|mvn> r0, <r1|#0|#1|#0xf0000000>
+    <lsl|lsr|asr|ror><|s> r0, r1, #<1|13|31>
+    mov r2, #<5|40>; <lsl|lsr|asr> r0, r1, r2
+    <movw|movt> r0, #0x8765
+    <ubfx|bfi> r0, r1, <#0, #29|#5, #27|#3, #9>
+    <bfc r0, #4, #8|mul r0, r1, r2|mla r0, r1, r2, r0>
+    <umull|umlal|umaal> r0, r1, r2, <r2|r0>
+    <ldr|str> r0, <[r3]|[r3, #8]|[r3, #4]!|[r3], #12>
+    <ldrd|strd> r0, r1, <[r3, #8]|[r3], #8>
+    <ldm|stm> r3<|!>, {{r0, r2}}
+    add r3, r3, #16; stmdb r3<|!>, {{r0, r1}}
+    push {{r0, r1}}; pop {{r1, r2}}
+    push {{r0}}; pop {{r1}}
+    mov r2, #<0|1|2>; cmp r2, #1; b{_ARM_CONDITIONS} 1f; mvn r0, r0; 1:
+    b 1f; mvn r0, r0; 1:
+"""
+_THUMB = """
+    <adds|adcs|subs|sbcs|ands|orrs|eors|bics|add|negs> r0, r1
+    <addw|subw> r0, r1, #0xabc
+    mov r2, #<0|1>; <cbz|cbnz> r2, 1f; mvn r0, r0; 1:
+"""
+_NEON32 = """
+    v<add|sub>.i<32|64> <d0, d2, d5|q0, q1, q2>
+    v<mul|mla|mls>.i32 <d0, d2, d5|q0, q1, q2|q0, q1, d4[1]>
+    v<mull|mlal|mlsl>.u32 q0, <d2, d5|d0, d1[1]>
+    v<mull|mlal>.s32 q0, d2, d5
+    v<addl|subl>.u32 q0, d2, d5
+    v<addw|subw>.u32 q0, q1, d5
+    v<shr.u|shr.s|sra.u|sra.s|sri.|shl.i|sli.><32|64> <d1, d2|q0, q1>, #<1|29>
+    v<shr.u|sra.u|sli.|sri.>64 q0, q1, #32
+    <vshll.u32 q0, d3, #7|vmovl.u32 q0, d1|vmovl.s32 q0, d3|vmovn.i64 d1, q0|vshrn.i64 d0, q1, #28>
+    v<and|orr|eor|bic|bsl|bit|bif> <d1, d2, d5|q0, q1, q2>
+    sbc r0, r0, r0; vdup.32 q2, r0; v<and|bit|bif> q0, q1, q2
+    <vmvn q0, q1|vneg.s32 q0, q1|vmov d1, d2|vswp d1, d2|vrev64.32 q0, q1>
+    v<bic|orr>.i32 <d1|q1>, #<0xf0000000|0xff>
+    v<ceq.i32|cgt.u32|cge.u32> q0, q1, <q2|q1>
+    vmov.<i64 d1, #0xffffffff|i64 q1, #0|i32 q1, #0x80000000|i8 d1, #0x81>
+    vmov <d1, r0, r1|r0, r1, d3>
+    vmov.32 <d1[1], r0|r0, d3[1]|r0, d3[0]>
+    vdup.32 <d1|q1>, <r0|d5[1]>
+    vext.<8|32> <d0, d2, d5|q0, q1, q2>, #1
+    v<trn|zip|uzp>.<32 q0, q1|16 d1, d2>
+    vtrn.32 d0, d3
+    v<ld|st>1.32 {<d1|d1, d2|d1-d4|d1[1]|d2[0]>}, [r3]<|!>
+    v<ld|st>1.64 {d0, d1}, [r3 :128]
+    mov r0, #24; v<ld|st>1.32 {d0}, [r3], r0
+    vld1.32 {<d1[]|d2[], d3[]>}, [r3]!
+    v<ldr|str> d1, [r3, #8]
+    v<ldmia|stmia> r3<|!>, {d1-d3}
+    vpush {d0, d1}; vpop {d3, d4}
+"""
+_ARM64 = f"""
+    <nop|bti c>
+    <add|adc|sub|sbc|and|bic><|s> <x0, x1, x2|w0, w1, w2|x0, x1, xzr|x0, x0, x0>
+    <add|subs|and|orr|eor> x0, x1, <#0xff|x2, lsl #3|x2, lsr #29|x2, asr #63>
+    add x0, x1, #1, lsl #12
+    <neg|negs|ngc|ngcs|mvn|mov|cmp|cmn|tst> <x0, x1|w0, w1>
+    <cmp|cmn|tst|mov> x0, #1
+    mov <x0, #-2|w0, #-2>
+    movk x0, #0x8765<|, lsl #32>
+    <lsl|lsr|asr|ror> <x0, x1|w0, w1>, #<1|31>
+    mov x2, #77; <lsl|lsr|asr> x0, x1, x2
+    <ubfx|bfi|ubfiz|bfxil> <x0, x1|w0, w1>, #3, #20
+    extr <x0, x1, x2|w0, w1, w2>, #<0|1|29>
+    <mul|umulh> x0, x1, x2
+    <mul w0, w1, w2|madd x0, x1, x2, x0|umull x0, w1, w2|umaddl x0, w1, w2, x0>
+    <|cmp x0, x1;> csel x0, x1, x2, {_ARM_CONDITIONS}
+    <cset x0|csetm x0|csetm w0|cinc x0, x1|cinv x0, x1|cneg x0, x1>, <cs|ne>
+    <ldr|str> <x0|w0|q1|d1|s1>, <[x3]|[x3, #16]|[x3, #16]!|[x3], #16|[x3, #4]>
+    <ldp|stp> <x0, x1|w0, w1|q0, q1|d0, d1>, <[x3, #16]|[x3], #32>
+    stp x0, x1, [sp, #-16]!; ldp x1, x2, [sp], #16
+    mov x2, #<0|1|2>; cmp x2, #1; b.{_ARM_CONDITIONS} 1f; mvn x0, x0; 1:
+    mov x2, #<0|1>; <cbz|cbnz> x2, 1f; mvn x0, x0; 1:
+    <add|sub|cmeq|cmhi|cmhs|trn1|trn2|zip1|zip2|uzp1|uzp2> <v0.2d, v1.2d, v2.2d|v0.2s, v1.2s, v2.2s>
+    <mul|mla|mls> v0.4s, v1.4s, <v2.4s|v2.s[3]>
+    <umull|umlal|umlsl|smull|smlal> v0.2d, v1.2s, <v2.2s|v2.s[2]>
+    <umull2|umlal2> v0.2d, v1.4s, <v2.4s|v2.s[1]>
+    <uaddl v0.2d, v1.2s, v2.2s|uaddw v0.2d, v1.2d, v2.2s|uaddw2 v0.2d, v1.2d, v2.4s>
+    <shl|ushr|sshr|usra|ssra|sli|sri> <v0.2d, v1.2d|v0.4s, v1.4s|d0, d1>, #<1|29>
+    <uxtl v0.2d, v1.2s|uxtl2 v0.2d, v1.4s|sxtl v0.2d, v1.2s|ushll v0.2d, v1.2s, #3>
+    <xtn v0.2s, v1.2d|xtn2 v0.4s, v1.2d|shrn v0.2s, v1.2d, #28|shrn2 v0.4s, v1.2d, #28>
+    <and|orr|eor|bic|bsl|bit|bif> <v0.16b, v1.16b, v2.16b|v0.8b, v1.8b, v2.8b>
+    <bic v0.4s, #0xf0, lsl #24|mvn v0.16b, v1.16b|neg v0.2d, v1.2d|rev64 v0.4s, v1.4s>
+    <movi v0.2d, #0xffffffff|movi d0, #0|movi v0.4s, #3, lsl #8|mvni v0.4s, #0xf0, lsl #24>
+    ext v0.16b, v1.16b, v2.16b, #<4|8|12>
+    dup <v0.4s, w0|v0.2d, x0|v0.2s, v1.s[3]|v0.2d, v1.d[1]>
+    mov <v0.16b, v1.16b|v0.s[1], v1.s[2]|v0.d[1], x0|v0.s[0], w0|x0, v1.d[1]>
+    mov <w0, v1.s[3]|d0, v1.d[1]>
+    <umov w0, v1.h[3]|fmov x0, d1|fmov d0, x0|fmov w0, s1|fmov s0, w0|fmov v0.d[1], x0>
+    <ld1|st1> <{{v0.4s}}, [x3], #16|{{v0.2s, v1.2s}}, [x3]|{{v0.2d-v3.2d}}, [x3]|{{v1.s}}[2], [x3]>
+    ld1r {{v0.4s}}, [x3]
+"""
+
+_X86_ON_64_BITS = _X86.replace("esi", "rsi").replace(
+    "ecx + edx|ecx + 4*edx", "rcx + rdx|rcx + 4*rdx"
+)
+
+SAMPLES = {
+    "i386": expand(_X86 + "push <ecx|-2>; pop eax"),
+    "x86_64": expand(_X86_ON_64_BITS + _X64),
+    "avx2": expand(_AVX2),
+    "avx512": [*expand(_AVX512), _RIPPLE],
+    "armv7": expand(_ARM32 + _NEON32 + f"<|cmp r0, r1;> mov{_ARM_CONDITIONS} r2, r1"),
+    "thumb": expand(_ARM32 + _THUMB),
+    "aarch64": expand(_ARM64),
+}

@@ -1,0 +1,91 @@
+"""Random programs over the word operations: polynomials and integers must tell the same story."""
+
+import random
+
+import pytest
+
+from gen.prove.algebra import logic
+from gen.prove.algebra.poly import OPERAND, bounds, evaluate, terms
+from gen.prove.algebra.trace import Trace, ones
+from gen.prove.reason.identity import normal_form
+from gen.prove.reason.walk import Knowledge, Walk, is_negative
+
+WIDTH = 6
+"""Short words make every rare carry a common one."""
+_GATES = (logic.AND, logic.OR, logic.XOR, logic.and_not)
+
+# Each takes a trace, three words, and a number below WIDTH.
+OPERATIONS = [
+    lambda t, x, y, z, n: t.split(x + y + t.field(z, n, 1), WIDTH)[0],
+    lambda t, x, y, z, n: t.split(x + y, WIDTH)[1],
+    lambda t, x, y, z, n: t.split(x - y - t.field(z, n, 1), WIDTH)[0],
+    lambda t, x, y, z, n: -t.split(x - y, WIDTH)[1],
+    lambda t, x, y, z, n: t.wrap(x - y, WIDTH),
+    lambda t, x, y, z, n: t.wrap(x + y * n, WIDTH),
+    lambda t, x, y, z, n: t.wrap(-x, WIDTH),
+    lambda t, x, y, z, n: t.split(t.product(x, y) + z, WIDTH)[n % 2],
+    lambda t, x, y, z, n: t.shift_left(x, n, WIDTH),
+    lambda t, x, y, z, n: t.shift_right(x, n, WIDTH),
+    lambda t, x, y, z, n: t.shift_right(x, WIDTH - 1, WIDTH),
+    lambda t, x, y, z, n: t.shift_right_signed(x, n, WIDTH),
+    lambda t, x, y, z, n: t.funnel(x, y, n, WIDTH),
+    lambda t, x, y, z, n: t.join([t.field(x, n, 3), t.field(y, 3, 3)], 3),
+    lambda t, x, y, z, n: logic.bitwise(t, _GATES[n % 4], x, y, WIDTH),
+    lambda t, x, y, z, n: logic.bitwise(t, _GATES[n % 4], x, t.field(y, 0, 1) * ones(WIDTH), WIDTH),
+    lambda t, x, y, z, n: logic.blend(t, x, y, z, WIDTH),
+    lambda t, x, y, z, n: t.select(t.field(x, n, 1), y, z),
+    lambda t, x, y, z, n: t.select(t.is_zero(x - y, WIDTH), t.wrap(z + 1, WIDTH), z),
+    lambda t, x, y, z, n: ones(WIDTH) - x,
+    lambda t, x, y, z, n: n * 11,
+]
+
+
+def random_run(seed):
+    """A trace, and the words of a random program both as polynomials and as integers."""
+    rng, trace = random.Random(seed), Trace()
+    numbers = [rng.choice((0, ones(WIDTH), rng.getrandbits(WIDTH))) for _ in range(3)]
+    words = [trace.given(f"x{i}", ones(WIDTH), OPERAND, x) for i, x in enumerate(numbers)]
+    for _ in range(14):
+        operation, n = rng.choice(OPERATIONS), rng.randrange(WIDTH)
+        picks = [rng.randrange(max(0, len(words) - 5), len(words)) for _ in range(3)]
+        word = operation(trace, *(words[i] for i in picks), n)
+        if trace.assumed_bits:  # not a mask, as a rule: the proof would fail
+            trace.sources = [x for x in trace.sources if x.serial < min_serial(trace)]
+            break
+        words.append(word)
+        numbers.append(operation(Trace(), *(numbers[i] for i in picks), n))
+    trace.use(*words)
+    trace.run_example()
+    return rng, words, numbers
+
+
+def min_serial(trace):
+    return min(source.serial for source in trace.assumed_bits.values())
+
+
+@pytest.mark.parametrize("block", range(4))
+def test_every_word_is_exact_and_within_its_bounds(block):
+    for seed in range(600 * block, 600 * (block + 1)):
+        _, words, numbers = random_run(seed)
+        for word, number in zip(words, numbers, strict=True):
+            low, high = bounds(word)
+            assert low <= evaluate(word) == number <= high, seed
+
+
+def test_rewriting_keeps_the_value_and_walks_keep_their_bounds():
+    rewritten = 0
+    for seed in range(500):
+        rng, words, _ = random_run(seed)
+        objective = sum(rng.choice(words) * rng.randint(-9, 9) for _ in range(2))
+        value, facts = evaluate(objective), Knowledge(precision=64)
+        if max((len(x) for x, _ in terms(objective)), default=0) > 3:
+            continue
+        walk = Walk(objective, facts, {})
+        while len(walk.terms) < 300 and walk.step():
+            assert walk.low <= evaluate(walk.value) == value * walk.unit <= walk.high, seed
+            rewritten += 1
+        if len(walk.terms) < 300:
+            assert walk.final_high() >= value, seed
+            assert not is_negative(objective - value, facts, {}), seed
+            assert evaluate(normal_form(objective, {})) == value, seed
+    assert rewritten > 1000

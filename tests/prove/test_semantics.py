@@ -1,0 +1,88 @@
+"""The model of each instruction against the processor, on integers and on polynomials alike."""
+
+import random
+import re
+
+import pytest
+
+from gen.prove.algebra.trace import Trace, ones
+from gen.prove.errors import ProofError
+from gen.prove.machine import aarch64, armv7, neon, x86
+from tests.support.tools import discovery, written
+
+from .hardware import FLAGS, PROCESSORS, WORDS
+from .samples import SAMPLES
+
+_HALVES = (0, 0, 1, 2, 2**31 - 1, 2**31, 2**32 - 2, 2**32 - 1, 2**32 - 1, 2**20 - 1)
+
+
+def random_state(rng, processor):
+    def half():
+        return rng.choice(_HALVES) if rng.random() < edginess else rng.getrandbits(32)
+
+    edginess = rng.choice((0, 0.7, 1, 1))
+    pool = [half() << 32 | half() for _ in range(rng.choice((2, 4, WORDS)))]
+    state = [rng.choice(pool) for _ in range(WORDS)]
+    state[FLAGS] = sum(rng.getrandbits(1) << bit for bit in processor.flags.values())
+    return state
+
+
+@pytest.mark.parametrize("rounds", [6, pytest.param(45, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", PROCESSORS)
+def test_the_model_agrees_with_the_processor(name, rounds):
+    processor, samples, rng = PROCESSORS[name], SAMPLES[name], random.Random(f"{name}{rounds}")
+    jobs = [(i, random_state(rng, processor)) for i in range(len(samples)) for _ in range(rounds)]
+    results, programs = processor.run(samples, jobs), processor.programs(samples)
+    # Integers, variables, and a mixture: each takes other paths through the algebra.
+    modes = (lambda _: False, lambda _: True, lambda _: rng.getrandbits(1))
+    wrong, compared = {}, set()
+    for n, ((i, state), real) in enumerate(zip(jobs, results, strict=True)):
+        try:
+            after = processor.model(programs[i], state, modes[n % 3])
+        except ProofError as error:
+            wrong[samples[i]] = error.reason
+            continue
+        for (word, shift, bits), value in after.items():
+            compared.add(i)
+            if value != (truth := real[word] >> shift & ones(bits)):
+                wrong[samples[i]] = f"word {word}, from bit {shift}: {value:#x}, not {truth:#x}"
+    assert not wrong, "\n".join(f"{sample}: {how}" for sample, how in wrong.items())
+    assert len(compared) == len(samples)
+
+
+def decoded(name):
+    """Each instruction that the samples execute, with what the model makes of it."""
+    processor = PROCESSORS[name]
+    build = processor.build
+    machine = build.machine(Trace(), build.convention, 64, [])
+    for program in processor.programs(SAMPLES[name]):
+        for instruction in program.instructions:
+            yield instruction, machine.decode(instruction, program)
+
+
+def test_every_x86_instruction_has_a_sample():
+    names = ("i386", "x86_64", "avx2", "avx512")
+    seen = {instruction.mnemonic for name in names for instruction, _ in decoded(name)}
+    assert set(x86.INSTRUCTIONS) - seen == set()
+
+
+def test_every_arm_instruction_has_a_sample():
+    seen = {step.handler for name in ("armv7", "thumb", "aarch64") for _, step in decoded(name)}
+    tables = (armv7.INSTRUCTIONS, armv7.VECTOR_MOVES, neon.ARITHMETIC)
+    tables += (aarch64.INSTRUCTIONS, aarch64.VECTOR)
+    missing = {name for table in tables for name, row in table.items() if row.handler not in seen}
+    assert missing == set()
+
+
+def test_the_features_of_x86_instructions_are_enough_for_the_assembler(tmp_path):
+    """GNU as has its own table of what each instruction needs."""
+    lines = [".intel_syntax noprefix"]
+    for name in "x86_64", "avx2", "avx512":
+        for instruction, step in decoded(name):
+            if not re.match("j|endbr", instruction.mnemonic):
+                extensions = "".join(f"; .arch .{feature}" for feature in step.features)
+                encoding = "{evex} " * instruction.encoding.startswith("62")
+                lines.append(f".arch generic64{extensions.replace('bmi1', 'bmi')}")
+                lines.append(f"{encoding}{instruction.mnemonic} {instruction.operands}")
+    assert len(lines) > 1000
+    discovery.find("x86_64").compile(written("features.s", "\n".join([*lines, ""])), tmp_path / "o")
