@@ -108,7 +108,7 @@ static void select_digits(const mg_job *job, mg_word *r, const mg_word *table, s
                           const mg_group *group, size_t first, size_t count)
 {
     const mg_engine *engine = job->row->engine;
-    mg_word digits[MAX_WAYS];
+    mg_word digits[MAX_WAYS] = {0};
     for (size_t lane = 0; lane < job->row->ways; lane++) {
         digits[lane] = words_bits(group->e[operation_in(lane, group)], first, count);
     }

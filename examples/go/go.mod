@@ -1,0 +1,3 @@
+module example/dh
+
+go 1.19
