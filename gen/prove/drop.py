@@ -87,8 +87,8 @@ def prove_all(
                     running[pool.submit(prove_task, task, objects[key], operands)] = task
             for future in as_completed(running):
                 task = running[future]
-                if error := future.exception():  # such as a worker that ran out of memory
-                    yield task, _result(task, reason=f"the prover gave up: {error!r}")
+                if crash := future.exception():  # such as a worker that ran out of memory
+                    yield task, _result(task, reason=f"the prover gave up: {crash!r}")
                 else:
                     yield task, future.result()
         finally:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from itertools import filterfalse, islice
 
 from ..algebra.poly import Var, bounds, terms, variables
 from ..errors import ProofError
@@ -18,20 +19,22 @@ def blame(
     top = equation.shift + bounds(equation.result)[1].bit_length()
     inside = {var for x, c in terms(equation.error) if c % (1 << top) for var in x}
 
-    def suspicion(var: Var) -> tuple[bool, bool, int]:
-        return not var.selects, var in inside, var.source.serial
-
     computed = [var for var in variables(equation.error) or case if not var.source.name]
+    computed.sort(key=lambda var: (not var.selects, var.source.serial), reverse=True)
     remarks: dict[int, str] = {}
-    for var in sorted(computed, key=suspicion, reverse=True):
-        if len(remarks) < _SHOWN and not is_harmless(var):
-            remarks.setdefault(var.source.address, _describe(var, case))
+    for var in computed:
+        if len(remarks) < _SHOWN and var in inside and not is_harmless(var):
+            remarks.setdefault(var.source.address, _describe(var))
+    if not remarks:  # the fault is at the very top, or in the ending
+        for var in islice(filterfalse(is_harmless, computed), _SHOWN):
+            steering = "a carry out of this result steers the ending, in a case left unsettled"
+            remarks.setdefault(var.source.address, steering if var in case else _describe(var))
     if inputs := [var.source.name for var in variables(equation.error) if var.source.name]:
         reason += f"; terms in {', '.join(list(dict.fromkeys(inputs))[:_SHOWN])} are left over"
     return ProofError(reason, remarks.items())
 
 
-def _describe(var: Var, case: Mapping[Var, int]) -> str:
+def _describe(var: Var) -> str:
     source = var.source
     if source.operation:
         return "no rule gives this result an arithmetic meaning"
@@ -43,4 +46,4 @@ def _describe(var: Var, case: Mapping[Var, int]) -> str:
         part = "the carry out of this result is"
     else:
         part = f"the bits from {var.start} up of this result are"
-    return f"{part} not accounted for" + (f" (when {case[var]})" if var in case else "")
+    return f"{part} not accounted for"
