@@ -33,6 +33,8 @@ def bitwise(trace: Trace, gate: Gate, x: Value, y: Value, width: int) -> Value:
         return _with_constant(trace, x, y, gate, width)
     if isinstance(x, int):
         return _with_constant(trace, y, x, lambda p, q: gate(q, p), width)
+    if (short_cut := _gathering(trace, gate, x, y, width)) is not None:
+        return short_cut
     if gate is XOR and (flags := ripple.exclusive_or(trace, x, y)) is not None:
         return flags
     if (bits := few_bits(x, y)) is not None:
@@ -51,6 +53,23 @@ def bitwise(trace: Trace, gate: Gate, x: Value, y: Value, width: int) -> Value:
     if (bit := mask_bit(trace, x, width)) is not None:
         return bitwise(trace, gate, bit * ones(width), y, width)
     return trace.opaque(gate, ones(width), x, y)
+
+
+def _gathering(trace: Trace, gate: Gate, x: Poly, y: Poly, width: int) -> Value | None:
+    """A table scan's `sum |= entry & mask`, which is too common to take by cases."""
+    for word, other in (x, y), (y, x):
+        var = sole_variable(word)
+        if not var or var.high == 1 or len(other) > 1:
+            continue
+        ((monomial, coefficient),) = other.items()
+        bit = next((factor for factor in monomial if factor.high == 1), None)
+        if not bit or not bit.source.operation:  # not the result of a comparison
+            continue
+        if gate is AND and len(monomial) == 1 and coefficient == ones(width):
+            return bit.value * word
+        if gate is OR and len(monomial) == 2:
+            return trace.opaque(OR, ones(width), word, other)
+    return None
 
 
 def blend(trace: Trace, mask: Value, chosen: Value, otherwise: Value, width: int) -> Value:

@@ -1,6 +1,6 @@
 """The contracts, by a kernel's `abi` and `op`. They are written apart from the generator's."""
 
-from . import digits, radix52, tsf, words
+from . import batch, digits, radix52, tsf, words
 from .call import Contract
 
 CONTRACTS: dict[tuple[str, str], Contract] = {
@@ -8,6 +8,7 @@ CONTRACTS: dict[tuple[str, str], Contract] = {
     **tsf.CONTRACTS,
     **digits.CONTRACTS,
     **radix52.CONTRACTS,
+    **batch.CONTRACTS,
 }
 
 UNPROVED: dict[tuple[str, str], str] = {}

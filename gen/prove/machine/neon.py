@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 from ..algebra import logic
@@ -87,7 +88,7 @@ def as_lanes(vector: Vector) -> Vector:
     return replace(vector, count=vector.count * vector.size // 64, size=64)
 
 
-def _define_logic(name: str, formula: Callable[[Trace, Value, Value, Value], Value]) -> None:
+def _define_logic(name: str, formula: Callable[[Trace, Value, Value, Value, int], Value]) -> None:
     @define(name)
     def execute(m: Arm, to: Vector, x: Vector | int, y: Vector | None = None) -> None:
         whole = as_lanes(to)
@@ -99,17 +100,18 @@ def _define_logic(name: str, formula: Callable[[Trace, Value, Value, Value], Val
             )
         else:
             first, second = (m.elements(as_lanes(source)) for source in (x, y or x))
-        finish(m, whole, [formula(m.trace, *row) for row in zip(old, first, second, strict=True)])
+        rows, function = zip(old, first, second, strict=True), partial(formula, m.trace)
+        finish(m, whole, [lanes.bit_by_bit(m.trace, function, *row) for row in rows])
 
 
-_define_logic("and", lambda t, _, x, y: logic.bitwise(t, logic.AND, x, y, 64))
-_define_logic("orr", lambda t, _, x, y: logic.bitwise(t, logic.OR, x, y, 64))
-_define_logic("eor", lambda t, _, x, y: logic.bitwise(t, logic.XOR, x, y, 64))
-_define_logic("bic", lambda t, _, x, y: logic.bitwise(t, logic.and_not, x, y, 64))
-_define_logic("mvn", lambda t, _, x, y: ones(64) - y)
-_define_logic("bsl", lambda t, old, x, y: logic.blend(t, old, x, y, 64))
-_define_logic("bit", lambda t, old, x, y: logic.blend(t, y, x, old, 64))
-_define_logic("bif", lambda t, old, x, y: logic.blend(t, y, old, x, 64))
+_define_logic("and", lambda t, _, x, y, w: logic.bitwise(t, logic.AND, x, y, w))
+_define_logic("orr", lambda t, _, x, y, w: logic.bitwise(t, logic.OR, x, y, w))
+_define_logic("eor", lambda t, _, x, y, w: logic.bitwise(t, logic.XOR, x, y, w))
+_define_logic("bic", lambda t, _, x, y, w: logic.bitwise(t, logic.and_not, x, y, w))
+_define_logic("mvn", lambda t, _, x, y, w: ones(w) - y)
+_define_logic("bsl", lambda t, old, x, y, w: logic.blend(t, old, x, y, w))
+_define_logic("bit", lambda t, old, x, y, w: logic.blend(t, y, x, old, w))
+_define_logic("bif", lambda t, old, x, y, w: logic.blend(t, y, old, x, w))
 
 
 @define("dup")

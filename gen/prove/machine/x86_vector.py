@@ -7,6 +7,7 @@ the two-operand SSE form, the three-operand form with a `v`, and write masks.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 from ..algebra import logic
@@ -156,7 +157,8 @@ def _define_logic(name: str, gate: logic.Gate) -> None:
 
         @operation(names, AVX, size)
         def execute(t: Trace, x: Lanes, y: Lanes) -> Lanes:
-            return [logic.bitwise(t, gate, q, p, 64) for p, q in zip(x, y, strict=True)]
+            function = partial(logic.bitwise, t, gate)
+            return [lanes.bit_by_bit(t, function, q, p) for p, q in zip(x, y, strict=True)]
 
 
 def _define_elements(size: int, letter: str) -> None:
