@@ -11,7 +11,6 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
-from itertools import chain, islice
 from pathlib import Path
 
 from . import toolchain
@@ -20,7 +19,7 @@ from .errors import ProofError
 from .kernel import Function, Operands
 from .manifest import Kernel
 
-_SEARCH_INSTRUCTIONS = 1_000_000
+_SEARCH_SECONDS = 3.0
 """How long to look for a counterexample, or to test a kernel that is on the unproved list."""
 
 
@@ -130,11 +129,12 @@ def prove_task(task: Task, object_file: Path, operands: Operands) -> Result:
 
 
 def _counterexample(function: Function, operands: Operands) -> dict[str, str] | None:
-    runs = function.concrete_runs(operands)
-    first = next(runs)
-    for run in chain([first], islice(runs, _SEARCH_INSTRUCTIONS // (first.instructions + 500))):
+    deadline = time.process_time() + _SEARCH_SECONDS
+    for run in function.concrete_runs(operands):
         if not run.is_right:
             return {name: hex(value) for name, value in run.call.inputs.items()}
+        if time.process_time() > deadline:
+            break
     return None
 
 

@@ -41,6 +41,7 @@ def possible_values(value: Value, bits: Sequence[Var]) -> set[int]:
 
 
 def guard_of(*values: Value) -> Var | None:
-    """A bit that multiplies another variable, if there is one."""
+    """A bit that multiplies another variable, if there is one; best, one that has selected."""
     products = (monomial for value in values for monomial, _ in terms(value) if len(monomial) > 1)
-    return next((var for monomial in products for var in monomial if var.high == 1), None)
+    bits = [var for monomial in products for var in monomial if var.high == 1]
+    return max(bits, key=lambda var: var.selects, default=None)

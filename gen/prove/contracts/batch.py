@@ -120,4 +120,6 @@ _OPS: dict[tuple[str, str], Callable[[int], Contract]] = {
     ("digits", "asqr"): lambda ways: on_digits(ways, "a"),
     ("digits", "select"): select,
 }
-CONTRACTS = {(f"{abi}{ways}", op): make(ways) for (abi, op), make in _OPS.items() for ways in (4, 8)}
+CONTRACTS = {
+    (f"{abi}{ways}", op): make(ways) for (abi, op), make in _OPS.items() for ways in (4, 8)
+}

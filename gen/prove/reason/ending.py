@@ -91,7 +91,7 @@ class Ending:
                     return Objection("the result is not shown to be below its bound", case)
             if limit is None or self._high(upper - (limit << equation.shift)) < 0:
                 continue
-            if not self._compared(case, limit):
+            if not self._is_negative(equation.result - limit, case):
                 return Objection("the result is not shown to be below its bound", case)
         return (
             None if possible else Objection("no case is possible, so the proof would be empty", {})
@@ -116,26 +116,26 @@ class Ending:
             if all(_agrees(var, whole, case) for var, whole in self.definitions.items()):
                 yield case
 
-    def _is_negative(self, objective: Value, case: Mapping[Var, int]) -> bool:
-        return is_negative(objective, self.facts, case, self.equation.nearby)
-
     def _wraps_impossibly(self, case: Mapping[Var, int], error: int) -> bool:
         """The error says that the result wrapped around. Show from nearby code that it cannot."""
         equation = self.equation
-        carries = collect((x, c >> equation.shift) for x, c in terms(equation.error) if len(x) == 1)
-        result = equation.result - carries + substitute(carries, case)
-        return self._is_negative(result if error < 0 else self.result_high - result, case)
+        chosen = substitute(equation.error, {var: case[var] for var in case if var.selects})
+        for lost in equation.error, chosen:
+            carries = collect((x, c >> equation.shift) for x, c in terms(lost) if len(x) == 1)
+            result = equation.result - carries + substitute(carries, case)
+            if self._is_negative(result if error < 0 else self.result_high - result, case):
+                return True
+        return False
 
-    def _compared(self, case: Mapping[Var, int], limit: Value) -> bool:
-        """Whether the borrow of some subtraction says that the result is below the limit."""
-        excess = self.equation.result - limit
-        size = self.result_high.bit_length()
+    def _is_negative(self, objective: Value, case: Mapping[Var, int]) -> bool:
+        """By nearby code alone, or with what the borrow of one subtraction says in this case."""
+        size, forms = self.result_high.bit_length(), [objective]
         for var in sorted(case, key=lambda var: -var.source.serial):
-            zero = var.value - case[var] if case[var] else -var.value
-            for place in _places(var, size - 128, size + 128):
-                if self._is_negative(excess + (zero << place), case):
-                    return True
-        return self._is_negative(excess, case)
+            zero = var.value - case[var]
+            plain = objective - zero * dict(terms(objective)).get(var.alone, 0)
+            signed = zero if case[var] else -zero
+            forms += [plain + (signed << place) for place in _places(var, size - 128, size + 128)]
+        return any(is_negative(form, self.facts, case, self.equation.nearby) for form in forms)
 
 
 def _agrees(var: Var, definition: Value, case: Mapping[Var, int]) -> bool:
@@ -152,5 +152,16 @@ def _places(carry: Var, least: int, most: int) -> list[int]:
         source = max((var.source for var in link), key=lambda source: source.serial)
         place += min(var.start for var in link if var.source is source)
         places.append(place)
-        link = [var for var in variables(source.definition or 0) if var.start]
+        link = _upper_fields(source.definition or 0, depth=3)
     return [place for place in reversed(places) if least <= place <= most]
+
+
+def _upper_fields(value: Value, depth: int) -> list[Var]:
+    """Those that the value mentions, itself or through sums that were not cut."""
+    found = []
+    for var in variables(value):
+        if var.start:
+            found.append(var)
+        elif depth and var.stop == var.source.bits:
+            found += _upper_fields(var.source.definition or 0, depth - 1)
+    return found

@@ -121,13 +121,13 @@ def is_constant(var: Var) -> bool:
 def _pivot(product: Monomial) -> Var | None:
     """The factor to unfold next.
 
-    Bits stay, as guards. So does whatever multiplies the modulus: it is a quotient digit, and the
+    Bits that select stay, as guards. So does whatever multiplies the modulus: it is a quotient digit, and the
     proof needs its range but never its value.
     """
     pivot = None
     for var in [var for var in product if is_constant(var)] or product:
         source = var.source
-        if var.high == 1 or (pivot and source.serial <= pivot.source.serial):
+        if var.selects or source.bits == 1 or (pivot and source.serial <= pivot.source.serial):
             continue
         if (var.start == 0 and source.definition is not None) or not var.is_piece:
             pivot = var

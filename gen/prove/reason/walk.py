@@ -87,7 +87,8 @@ class Walk(Rewriter):
         """Enough to use up the piece that weighs most for its place."""
         best = 0
         for piece, weight in zip(source.pieces(), weights, strict=True):
-            if piece.start and piece.selects and piece not in self._wanted:
+            settled = piece in self.known or (piece.start and piece.selects)
+            if settled and piece not in self._wanted:
                 continue
             if piece not in self.facts.quotient_digits and abs(weight >> piece.start) > abs(best):
                 best = weight >> piece.start
