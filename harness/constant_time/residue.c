@@ -120,7 +120,21 @@ static int full_modexp(state *s)
     return MG_OK;
 }
 
-/* With an argument, it also exponentiates at full length, which takes the largest table. */
+static int full_batch(state *s)
+{
+    mg_word *r[8];
+    const mg_word *a[8];
+    const mg_ctx *ctx[8];
+    for (size_t i = 0; i < 8; i++) {
+        r[i] = s->r[i];
+        a[i] = s->in.a;
+        ctx[i] = &s->ctx;
+    }
+    return mg_modexp_batch(8, r, a, a, s->in.words * MG_WORD_BITS, ctx);
+}
+
+/* One argument adds an exponentiation at full length, which takes the largest table. A second
+ * adds a batch of them. */
 int main(int argc, char **argv)
 {
     const stack_t signal_stack = {.ss_sp = traces.registers, .ss_size = SIGNAL_BYTES};
@@ -144,6 +158,9 @@ int main(int argc, char **argv)
         }
         if (argc > 1) {
             examine("full_modexp", full_modexp);
+        }
+        if (argc > 2) {
+            examine("full_batch", full_batch);
         }
     }
     examine("careless", careless);
