@@ -19,20 +19,19 @@ static inline void wipe(void *memory, size_t bytes)
 }
 
 /* Compilers leave a few bytes of padding at the top of a TEMPORARY. Pushing zeros covers them. */
-#if GNU_C && defined(__x86_64__)
-#define PUSH_ZEROS ".rept 12\n pushq $0\n .endr\n add $96, %%rsp"
+#define PUSH_ZEROS(count, push, release, constraint)                   \
+    __asm__ __volatile__(".rept " #count "\n" push "\n.endr\n" release \
+                         :                                             \
+                         : constraint((mg_word)0)                      \
+                         : "memory", "cc")
+#if GNU_C && defined(__x86_64__) && MG_WORD_BITS == 64
+#define COVER_PADDING() PUSH_ZEROS(12, "push %0", "add $96, %%rsp", "r")
 #elif GNU_C && defined(__i386__)
-#define PUSH_ZEROS ".rept 24\n pushl $0\n .endr\n add $96, %%esp"
+#define COVER_PADDING() PUSH_ZEROS(24, "push %0", "add $96, %%esp", "r")
 #elif GNU_C && defined(__aarch64__)
-#define PUSH_ZEROS ".rept 3\n stp xzr, xzr, [sp, #-16]!\n .endr\n add sp, sp, #48"
+#define COVER_PADDING() PUSH_ZEROS(3, "stp %x0, %x0, [sp, #-16]!", "add sp, sp, #48", "r")
 #elif GNU_C && defined(__arm__)
-#define PUSH_ZEROS ".rept 4\n push {%0}\n .endr\n add sp, #16"
-#endif
-
-#if defined(PUSH_ZEROS) && defined(__arm__)
-#define COVER_PADDING() __asm__ __volatile__(PUSH_ZEROS : : "l"(0) : "memory")
-#elif defined(PUSH_ZEROS)
-#define COVER_PADDING() __asm__ __volatile__(PUSH_ZEROS : : : "memory", "cc")
+#define COVER_PADDING() PUSH_ZEROS(4, "push {%0}", "add sp, #16", "l")
 #else
 #define COVER_PADDING() ((void)0)
 #endif
