@@ -1,7 +1,7 @@
 /* Montgomery and modular arithmetic at the length of a context's kernels. */
 #include "internal.h"
 
-INTERNAL void mont_mul(mg_word *r, const mg_word *a, const mg_word *b, const mg_ctx *ctx)
+INTERNAL NOINLINE void mont_mul(mg_word *r, const mg_word *a, const mg_word *b, const mg_ctx *ctx)
 {
     const struct words_kernels *kernels = ctx->product->kernels;
     if (kernels) {
@@ -12,7 +12,7 @@ INTERNAL void mont_mul(mg_word *r, const mg_word *a, const mg_word *b, const mg_
     }
 }
 
-INTERNAL void mont_sqr(mg_word *r, const mg_word *a, const mg_ctx *ctx)
+INTERNAL NOINLINE void mont_sqr(mg_word *r, const mg_word *a, const mg_ctx *ctx)
 {
     const struct words_kernels *kernels = ctx->product->kernels;
     if (!MG_SMALL && kernels && kernels->sqr) {

@@ -89,11 +89,14 @@ INTERNAL NOINLINE void clear_registers(void)
           "v14", "v15", "v16", "v17", "v18", "v19", "v20", "v21", "v22", "v23", "v24", "v25", "v26",
           "v27", "v28", "v29", "v30", "v31");
 #endif
-    __asm__ __volatile__(FOR_EACH("0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17", "subs x\\r, xzr, xzr")
-                         :
-                         :
-                         : "x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11",
-                           "x12", "x13", "x14", "x15", "x16", "x17", "cc");
+    /* Only the compiler knows whether x18 is free. Asked for one more register, it takes that. */
+    mg_word one_more = 0;
+    __asm__ __volatile__(
+        FOR_EACH("0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17", "subs x\\r, xzr, xzr")
+        : "+r"(one_more)
+        :
+        : "x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13",
+          "x14", "x15", "x16", "x17", "x30", "cc");
 }
 
 #elif GNU_C && defined(__arm__) && __ARM_ARCH_ISA_THUMB >= 2

@@ -47,7 +47,8 @@ static void sign_and_verify(void)
     require(key && ctx && EVP_DigestSignInit(ctx, NULL, EVP_sha256(), NULL, key) == 1 &&
                 EVP_DigestSign(ctx, signature, &length, message, sizeof message) == 1,
             "signing");
-    require(EVP_MD_CTX_reset(ctx) && EVP_DigestVerifyInit(ctx, NULL, EVP_sha256(), NULL, key) == 1 &&
+    require(EVP_MD_CTX_reset(ctx) &&
+                EVP_DigestVerifyInit(ctx, NULL, EVP_sha256(), NULL, key) == 1 &&
                 EVP_DigestVerify(ctx, signature, length, message, sizeof message) == 1,
             "verification");
     EVP_MD_CTX_free(ctx);

@@ -141,7 +141,8 @@ int main(int argc, char **argv)
     const struct sigaction action = {.sa_handler = ignore, .sa_flags = SA_ONSTACK};
     (void)argv;
     process = getpid();
-    if (set_count > MAX_SETS || sigaltstack(&signal_stack, NULL) || sigaction(SIGUSR1, &action, 0)) {
+    if (set_count > MAX_SETS || sigaltstack(&signal_stack, NULL) ||
+        sigaction(SIGUSR1, &action, NULL)) {
         return 1;
     }
     for (size_t i = 0; i < case_count; i++) {

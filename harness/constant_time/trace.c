@@ -76,7 +76,8 @@ static void on_access(uc_engine *uc, uc_mem_type type, uint64_t address, int siz
 static uint64_t load(uc_engine *uc, const unsigned char *file, int wide)
 {
     for (size_t i = 0; i < FIELD(Ehdr, file, e_phnum); i++) {
-        const void *segment = file + FIELD(Ehdr, file, e_phoff) + i * FIELD(Ehdr, file, e_phentsize);
+        const void *segment =
+            file + FIELD(Ehdr, file, e_phoff) + i * FIELD(Ehdr, file, e_phentsize);
         if (FIELD(Phdr, segment, p_type) == PT_LOAD) {
             check(uc_mem_write(uc, FIELD(Phdr, segment, p_vaddr),
                                file + FIELD(Phdr, segment, p_offset),
