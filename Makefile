@@ -28,7 +28,7 @@ help:
 	@echo 'make bench     time kernels and library beside their peers: SUITE= BITS= BOARD='
 	@echo 'make tune      time the choices on one machine, and write a profile: BOARD='
 	@echo 'make lint      run ruff, mypy and clang-tidy'
-	@echo 'make sample    refresh out/sample/'
+	@echo 'make sample    refresh out/sample/ and the published code sizes'
 	@echo 'make figures   refresh the figures in docs/'
 	@echo 'make clean     remove builds and caches, but no drop'
 

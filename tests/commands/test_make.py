@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from scripts import packages
-from scripts.make import SAMPLE
+from scripts.sample import SAMPLE_BITS, SAMPLE_METHODS
 from tests.support.cache import ROOT
 from tests.support.commands import make, run
 from tests.support.drops import drop, tree
@@ -68,7 +68,10 @@ def test_a_parent_makes_variables_do_no_harm():
 
 
 def test_the_sample_is_current():
-    committed, fresh = tree(ROOT / "out/sample"), tree(drop(**SAMPLE).folder)
+    committed, fresh = (
+        tree(ROOT / "out/sample"),
+        tree(drop(bits=SAMPLE_BITS, method=SAMPLE_METHODS).folder),
+    )
     stale = [
         name for name in committed.keys() | fresh.keys() if committed.get(name) != fresh.get(name)
     ]
