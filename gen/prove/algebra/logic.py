@@ -37,13 +37,13 @@ def bitwise(trace: Trace, gate: Gate, x: Value, y: Value, width: int) -> Value:
         return short_cut
     if gate is XOR and (flags := ripple.exclusive_or(trace, x, y)) is not None:
         return flags
-    if (bits := few_bits(x, y)) is not None:
+    if (bits := few_bits(x, y)) is not None and len(_values(x)) <= 2 >= len(_values(y)):
         return tabulate(gate, [x, y], bits)
     if not _possible_ones(x) & _possible_ones(y):
         return trace.mend(x * gate(1, 0) + y * gate(0, 1))
     if gate is XOR and (undone := _undo_xor(x, y) or _undo_xor(y, x)):
         return undone
-    guard = _pattern_bit(x) or _pattern_bit(y)
+    guard = _pattern_bit(x, y) or _pattern_bit(y, x)
     if not guard and not _values(x) and not _values(y):
         guard = guard_of(x, y)
     if guard:
@@ -52,6 +52,8 @@ def bitwise(trace: Trace, gate: Gate, x: Value, y: Value, width: int) -> Value:
         return bitwise(trace, gate, x, bit * ones(width), width)
     if (bit := mask_bit(trace, x, width)) is not None:
         return bitwise(trace, gate, bit * ones(width), y, width)
+    if bits is not None:
+        return tabulate(gate, [x, y], bits)
     return trace.opaque(gate, ones(width), x, y)
 
 
@@ -112,9 +114,11 @@ def _undo_xor(mixed: Value, word: Value) -> Value | None:
     return None
 
 
-def _pattern_bit(word: Value) -> Var | None:
-    """If the word is one of two constants, a bit that has a say in which."""
-    return variables(word)[0] if len(_values(word)) == 2 else None
+def _pattern_bit(word: Value, other: Value) -> Var | None:
+    """If the word is one of two constants, and no mere bit of data, a bit that decides which."""
+    values = _values(word)
+    is_data = values == {0, 1} and len(_values(other)) > 2
+    return variables(word)[0] if len(values) == 2 and not is_data else None
 
 
 def _values(word: Value) -> set[int]:

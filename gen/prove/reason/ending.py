@@ -9,7 +9,6 @@ from math import prod
 
 from ..algebra.poly import Value, Var, bounds, collect, substitute, terms, variables
 from .identity import normal_form
-from .rewrite import is_constant
 from .walk import SMALL, Knowledge, is_negative, relax
 
 _MAX_CASES = 512
@@ -60,7 +59,7 @@ class Ending:
 
     def objection(self) -> Objection | None:
         """None if, in every case that can arise, the error vanishes and the result is in range."""
-        if any(var.high > SMALL or is_constant(var) for var in self.steering):
+        if any(var.high > SMALL for var in self.steering):
             return Objection("the identity does not hold", {})
         self._add_definitions()
         if prod(var.high + 1 for var in self.steering) > _MAX_CASES:

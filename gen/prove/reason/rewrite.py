@@ -121,8 +121,8 @@ def is_constant(var: Var) -> bool:
 def _pivot(product: Monomial) -> Var | None:
     """The factor to unfold next.
 
-    Bits that select stay, as guards. So does whatever multiplies the modulus: it is a quotient digit, and the
-    proof needs its range but never its value.
+    Bits that select stay, as guards. So does whatever multiplies the modulus: it is a quotient
+    digit, and the proof needs its range but never its value.
     """
     pivot = None
     for var in [var for var in product if is_constant(var)] or product:
