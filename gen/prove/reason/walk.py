@@ -43,8 +43,8 @@ class Walk(Rewriter):
         self._wanted = set(variables(objective))
         self._linear_margins = [margin for margin in facts.margins if len(margin[0]) == 1]
         for monomial, coefficient in terms(objective):
-            if len(monomial) == 1 and monomial[0] in case:  # follow it, rather than use its value
-                self.add_term(monomial, coefficient * self.unit)
+            if len(monomial) == 1 and monomial[0] in case and monomial[0].source.definition:
+                self.add_term(monomial, coefficient * self.unit)  # follow it to its reasons
             else:
                 self.add(1, coefficient * self.unit, monomial)
 
