@@ -88,7 +88,7 @@ class Ending:
                 excess = substitute(equation.multiple, case) + error - self.max_multiple
                 if self._high(excess) > 0:
                     return Objection("the result is not shown to be below its bound", case)
-            if limit is None or self._high(upper - (limit << equation.shift)) < 0:
+            if limit is None or self._high(upper - (substitute(limit, case) << equation.shift)) < 0:
                 continue
             if not self._is_negative(equation.result - limit, case):
                 return Objection("the result is not shown to be below its bound", case)
