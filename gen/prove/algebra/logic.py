@@ -41,17 +41,18 @@ def bitwise(trace: Trace, gate: Gate, x: Value, y: Value, width: int) -> Value:
         return tabulate(gate, [x, y], bits)
     if not _possible_ones(x) & _possible_ones(y):
         return trace.mend(x * gate(1, 0) + y * gate(0, 1))
-    if gate is XOR and (undone := _undo_xor(x, y) or _undo_xor(y, x)):
+    if gate is XOR and (undone := _undo_xor(trace, x, y) or _undo_xor(trace, y, x)):
         return undone
     guard = _pattern_bit(x, y) or _pattern_bit(y, x)
     if not guard and not _values(x) and not _values(y):
         guard = guard_of(x, y)
     if guard:
         return _by_cases(trace, gate, x, y, width, guard)
-    if (bit := mask_bit(trace, y, width)) is not None:
-        return bitwise(trace, gate, x, bit * ones(width), width)
-    if (bit := mask_bit(trace, x, width)) is not None:
-        return bitwise(trace, gate, bit * ones(width), y, width)
+    if gate is not XOR:  # whose operands are more often a difference and its minuend
+        if (bit := mask_bit(trace, y, width)) is not None:
+            return bitwise(trace, gate, x, bit * ones(width), width)
+        if (bit := mask_bit(trace, x, width)) is not None:
+            return bitwise(trace, gate, bit * ones(width), y, width)
     if bits is not None:
         return tabulate(gate, [x, y], bits)
     return trace.opaque(gate, ones(width), x, y)
@@ -104,13 +105,15 @@ def _possible_ones(word: Poly) -> int:
     return union
 
 
-def _undo_xor(mixed: Value, word: Value) -> Value | None:
-    """(x ^ y) ^ y = x."""
-    var = sole_variable(mixed)
-    if var and var.source.operation and mixed == var.source.field():
-        function, arguments = var.source.operation
-        if function is XOR and word in arguments:
-            return arguments[1 - arguments.index(word)]
+def _undo_xor(trace: Trace, mixed: Value, word: Value) -> Value | None:
+    """((x ^ y) & mask) ^ y is x or y."""
+    match [var for var in variables(mixed) if var.high > 1]:
+        case [var] if var.source.operation and var.value == var.source.field():
+            function, arguments = var.source.operation
+            bit = substitute(mixed, {var: 1})
+            is_masked = mixed == bit * var.value and _values(bit) <= {0, 1} and _values(bit)
+            if function is XOR and word in arguments and is_masked:
+                return trace.select(bit, arguments[1 - arguments.index(word)], word)
     return None
 
 

@@ -11,6 +11,7 @@ from ..algebra.poly import Value, Var, bounds, collect, substitute, terms, varia
 from .identity import normal_form
 from .walk import SMALL, Knowledge, is_negative, relax
 
+_UNBOUNDED = "the result is not shown to be below its bound"
 _MAX_CASES = 512
 _STEPS_PER_DIGIT = 32
 
@@ -56,20 +57,18 @@ class Ending:
             var for var in variables(equation.multiple) if var.selects and var not in self.steering
         ]
         self.definitions: dict[Var, Value] = {}
+        self._never: dict[tuple[Var, int], bool] = {}
 
     def objection(self) -> Objection | None:
         """None if, in every case that can arise, the error vanishes and the result is in range."""
-        if any(var.high > SMALL for var in self.steering):
+        if not _can_enumerate(self.steering):
             return Objection("the identity does not hold", {})
         self._add_definitions()
-        if prod(var.high + 1 for var in self.steering) > _MAX_CASES:
-            return Objection("the identity does not hold", {})
 
         equation, margins = self.equation, self.facts.margins
         scaled = equation.target + equation.multiple + equation.error
         most = relax(scaled, margins, self.steering)
         least = -relax(-scaled, margins, self.steering)
-        limit = self.limit
         possible = False
         for case in self._cases():
             upper = substitute(most, case)
@@ -77,24 +76,46 @@ class Ending:
                 continue
             if -self._high(-substitute(least, case)) > self.result_high << equation.shift:
                 continue
-            error = substitute(equation.error, case)
-            assert isinstance(error, int)
-            if error % equation.fixed_modulus if equation.fixed_modulus else error:
-                if self._wraps_impossibly(case, error):
-                    continue
-                return Objection("the identity does not hold", case)
-            possible = True
-            if self.max_multiple is not None:
-                excess = substitute(equation.multiple, case) + error - self.max_multiple
-                if self._high(excess) > 0:
-                    return Objection("the result is not shown to be below its bound", case)
-            if limit is None or self._high(upper - (substitute(limit, case) << equation.shift)) < 0:
-                continue
-            if not self._is_negative(equation.result - limit, case):
-                return Objection("the result is not shown to be below its bound", case)
-        return (
-            None if possible else Objection("no case is possible, so the proof would be empty", {})
-        )
+            if (reason := self._flaw(case, upper)) is None:
+                possible = True
+            elif not self._is_impossible(case):
+                return Objection(reason, case)
+        return None if possible else Objection("no case is possible, so the proof is empty", {})
+
+    def _error(self, case: Mapping[Var, int]) -> int:
+        error = substitute(self.equation.error, case)
+        assert isinstance(error, int)
+        return error
+
+    def _flaw(self, case: Mapping[Var, int], upper: Value) -> str | None:
+        """What is not shown in this case. `upper` bounds result * 2^shift."""
+        equation, error = self.equation, self._error(case)
+        if error % equation.fixed_modulus if equation.fixed_modulus else error:
+            return "the identity does not hold"
+        if self.max_multiple is not None:
+            excess = substitute(equation.multiple, case) + error - self.max_multiple
+            if self._high(excess) > 0:
+                return _UNBOUNDED
+        if self.limit is None:
+            return None
+        limit = substitute(self.limit, case)
+        if self._high(upper - (limit << equation.shift)) < 0:
+            return None
+        excess = substitute(equation.result, case) - limit
+        return None if self._is_negative(excess, case) else _UNBOUNDED
+
+    def _is_impossible(self, case: Mapping[Var, int]) -> bool:
+        if any(self._never.get(pair) for pair in case.items()):
+            return True
+        if (error := self._error(case)) and self._wraps_impossibly(case, error):
+            return True
+        for var, value in case.items():  # the last resort, as it walks all the way to the inputs
+            if not var.selects and value in (0, var.high) and (var, value) not in self._never:
+                excess = var.value - value if value else -var.value
+                self._never[var, value] = is_negative(excess, self.facts, {})
+                if self._never[var, value]:
+                    return True
+        return False
 
     def _high(self, value: Value) -> int:
         return bounds(relax(value, self.facts.margins), 0)[1]
@@ -104,10 +125,10 @@ class Ending:
         for var in self.steering:  # the list grows meanwhile
             if var.source.definition is not None:
                 definition = normal_form(var.source.definition, self.facts.values)
-                parts = variables(definition)
-                if all(part.high <= SMALL for part in parts):
+                new = [part for part in variables(definition) if part not in self.steering]
+                if _can_enumerate(self.steering + new):
                     self.definitions[var] = definition
-                    self.steering += [part for part in parts if part not in self.steering]
+                    self.steering += new
 
     def _cases(self) -> Iterator[dict[Var, int]]:
         for values in product(*(range(var.high + 1) for var in self.steering)):
@@ -121,7 +142,7 @@ class Ending:
         chosen = substitute(equation.error, {var: case[var] for var in case if var.selects})
         for lost in equation.error, chosen:
             carries = collect((x, c >> equation.shift) for x, c in terms(lost) if len(x) == 1)
-            result = equation.result - carries + substitute(carries, case)
+            result = substitute(equation.result, case) - carries + substitute(carries, case)
             if self._is_negative(result if error < 0 else self.result_high - result, case):
                 return True
         return False
@@ -135,6 +156,11 @@ class Ending:
             signed = zero if case[var] else -zero
             forms += [plain + (signed << place) for place in _places(var, size - 128, size + 128)]
         return any(is_negative(form, self.facts, case, self.equation.nearby) for form in forms)
+
+
+def _can_enumerate(steering: list[Var]) -> bool:
+    sizes = [var.high + 1 for var in steering]
+    return max(sizes, default=0) <= SMALL + 1 and prod(sizes) <= _MAX_CASES
 
 
 def _agrees(var: Var, definition: Value, case: Mapping[Var, int]) -> bool:

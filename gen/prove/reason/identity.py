@@ -53,10 +53,11 @@ class Identity(Rewriter):
         pieces = source.pieces()
         if self.fixed_modulus and weights[0]:
             # A quotient digit weighs a multiple of the modulus more than its place in the word.
-            rest = weights[-1] >> pieces[-1].start if len(pieces) > 1 else 0
-            if abs(rest) < abs(weights[0]) and (weights[0] - rest) % self.fixed_modulus == 0:
-                self.quotient_digits.append(pieces[0])
-                return rest
+            for rest in 0, weights[-1] >> pieces[-1].start:
+                extra = {x: w - (rest << x.start) for x, w in zip(pieces, weights, strict=True)}
+                if any(extra.values()) and not any(w % self.fixed_modulus for w in extra.values()):
+                    self.quotient_digits += [piece for piece in pieces if extra[piece]]
+                    return rest
         if weights[0] or self.products[source]:  # a word that is a factor was not dropped
             return weights[0]
         for piece, weight in zip(pieces, weights, strict=True):
