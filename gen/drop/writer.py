@@ -68,10 +68,10 @@ def _swap(folder: Path, stage: Path, files: Mapping[str, str], stale: list[str])
     with ExitStack() as undo:
         for number, name in enumerate([*files, *stale]):
             path = folder / name
+            undo.callback(_prune, folder, name)  # runs last, once the old file is back
             if _exists(path):
                 undo.callback(path.rename(stage / f"old{number}").replace, path)
             if name in files:
-                undo.callback(_prune, folder, name)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 undo.callback((stage / f"new{number}").rename(path).unlink)
         undo.pop_all()

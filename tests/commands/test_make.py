@@ -68,10 +68,8 @@ def test_a_parent_makes_variables_do_no_harm():
 
 
 def test_the_sample_is_current():
-    committed, fresh = (
-        tree(ROOT / "out/sample"),
-        tree(drop(bits=SAMPLE_BITS, method=SAMPLE_METHODS).folder),
-    )
+    committed = tree(ROOT / "out/sample")
+    fresh = tree(drop(bits=SAMPLE_BITS, method=SAMPLE_METHODS).folder)
     stale = [
         name for name in committed.keys() | fresh.keys() if committed.get(name) != fresh.get(name)
     ]

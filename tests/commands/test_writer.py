@@ -4,12 +4,13 @@ import errno
 import json
 import os
 import signal
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
 from gen import api
-from gen.drop import assembly
+from gen.commands import generate
 from gen.errors import UsageError
 from tests.support.commands import montgen_here
 from tests.support.drops import drop, tree
@@ -75,9 +76,17 @@ def test_a_drop_that_git_gave_crlf_line_ends_is_still_ours(folder):
     assert everything(folder) == everything(drop(**NEW).folder)
 
 
-def test_an_interruption_while_generating(folder, monkeypatch):
+@pytest.fixture
+def interrupt():
+    """Ctrl-C, which a suite started in the background would otherwise ignore."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda *_: signal.raise_signal(signal.SIGINT)
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_an_interruption_while_generating(folder, monkeypatch, interrupt):
     before = everything(folder)
-    monkeypatch.setattr(assembly, "files", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(generate, "progress", lambda *_: nullcontext(interrupt))
     done = montgen_here("gen", "--bits=192", "--out", folder)
     assert done.returncode == 130
     assert everything(folder) == before
@@ -102,7 +111,7 @@ def fill_the_disk():
 
 @pytest.mark.parametrize(
     ("method", "at"),
-    [("write_bytes", 1), ("write_bytes", 4), *(("rename", n) for n in range(1, 12))],
+    [("write_bytes", 1), ("write_bytes", 4), *(("rename", n) for n in range(1, 19))],
 )
 def test_a_full_disk_at_any_step(folder, monkeypatch, method, at):
     before = everything(folder)
@@ -112,9 +121,9 @@ def test_a_full_disk_at_any_step(folder, monkeypatch, method, at):
     assert everything(folder) == before
 
 
-def test_an_interruption_while_swapping_waits_for_the_end(folder, monkeypatch):
+def test_an_interruption_while_swapping_waits_for_the_end(folder, monkeypatch, interrupt):
     expected = everything(drop(**NEW).folder)
-    disturb(monkeypatch, "rename", 3, lambda: signal.raise_signal(signal.SIGINT))
+    disturb(monkeypatch, "rename", 3, interrupt)
     with pytest.raises(KeyboardInterrupt):
         api.generate(folder, **NEW)
     assert everything(folder) == expected
