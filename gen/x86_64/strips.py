@@ -41,19 +41,25 @@ def reduce(rows: Multiplier, t: Words, m: Words, n0: Mem, quotient: Words, steps
     for strip in k.chunks(steps, rows.width, t):
         width = len(strip)
         q, low = quotient.part(0, width), t.part(strip.start, width)
-        k.say(f"find the {width} words of q that clear {low}")
-        window = list(map(rows.load, low))
-        k.seek(m, 0)
-        for digit in q:
-            y = rows.quotient(window[0], n0)
-            if width < len(m):
-                rows.store(digit, y)
-            window = rows.row(window, list(m.part(0, width)), y, None, None)
+        window = find_quotient(rows, low, m, n0, q if width < len(m) else None)
         if width < len(m):
             k.say(f"{t.name} += q * {m.part(width)}")
             window = _sweep(rows, window, q, m.part(width), t.part(strip.stop), True)
         rows.add_window(t.part(strip.start + len(m)), window, carry, cleared or strip.start > 0)
     return carry
+
+
+def find_quotient(rows: Multiplier, t: Words, m: Words, n0: Mem, q: Words | None) -> Window:
+    """(t + q*m) / W^n, for the n words of t, as many of m, and the q that makes it exact."""
+    rows.k.say(f"find the {len(t)} words of q that clear {t}")
+    window = list(map(rows.load, t))
+    rows.k.seek(m, 0)
+    for i in range(len(t)):
+        y = rows.quotient(window[0], n0)
+        if q:
+            rows.store(q[i], y)
+        window = rows.row(window, list(m.part(0, len(t))), y, None, None)
+    return window
 
 
 def _multiply(rows: Multiplier, t: Words, a: Words, b: Words) -> None:

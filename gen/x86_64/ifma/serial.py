@@ -87,6 +87,8 @@ class _Sum:
     def __init__(self, k: Avx512, count: int, a: Shelf, m: Shelf, n0: Mem, first: Mem) -> None:
         self.k, self.count, self.a, self.m, self.n0 = k, count, a, m, n0
         self.zero = k.zero_vector("0")
+        # A broadcast from memory is later but takes no vector port, which pays in a long step.
+        self.q_slot = k.slot("q") if count >= 5 else None
         self.digit_mask = k.copy("B - 1", DIGIT_MASK)
         self.m0, self.m1 = (self._scaled(m.get(0), lane) for lane in (0, 1))
 
@@ -106,7 +108,9 @@ class _Sum:
         q = k.copy("q", self.lowest, at="rdx")
         k.imul(q, self.n0)
         k.and_(q, self.digit_mask, note="q")
-        qs = k.zmm("q", k.vpbroadcastq, q)
+        if self.q_slot:
+            k.mov(self.q_slot, q)
+        qs = k.zmm("q", k.vpbroadcastq, self.q_slot or q)
         ys = [k.zmm("b", k.vpbroadcastq, word) for word in (digit, following) if word]
         second = k.lane(self.t.get(0), 1)
 
