@@ -38,7 +38,10 @@ def bitwise(trace: Trace, gate: Gate, x: Value, y: Value, width: int) -> Value:
     if gate is XOR and (flags := ripple.exclusive_or(trace, x, y)) is not None:
         return flags
     if (bits := few_bits(x, y)) is not None and len(_values(x)) <= 2 >= len(_values(y)):
-        return tabulate(gate, [x, y], bits)
+        result = tabulate(gate, [x, y], bits)
+        if isinstance(result, Poly) and guard_of(result) and _values(result) == {0, 1}:
+            return trace.source(result, 1).field()  # one variable, for what it will multiply
+        return result
     if not _possible_ones(x) & _possible_ones(y):
         return trace.mend(x * gate(1, 0) + y * gate(0, 1))
     if gate is XOR and (undone := _undo_xor(trace, x, y) or _undo_xor(trace, y, x)):

@@ -74,9 +74,12 @@ class Rewriter:
         if not self._queue:
             return False
         source = heappop(self._queue)[1]
+        unfolded: dict[Var, Value] = {}
         for monomial, var in self.products[source]:  # the list may grow meanwhile
             if coefficient := self.take(monomial):
-                self.add(_unfolded(var), coefficient, without(monomial, var))
+                if var not in unfolded:
+                    unfolded[var] = _unfolded(var)
+                self.add(unfolded[var], coefficient, without(monomial, var))
                 self.steps += 1
         if source not in self._passed:
             self._passed.add(source)
@@ -127,9 +130,12 @@ def _pivot(product: Monomial) -> Var | None:
     pivot = None
     for var in [var for var in product if is_constant(var)] or product:
         source = var.source
-        if var.selects or source.bits == 1 or (pivot and source.serial <= pivot.source.serial):
+        if pivot and source.serial <= pivot.source.serial:
             continue
-        if (var.start == 0 and source.definition is not None) or not var.is_piece:
+        if var.selects or source.bits == 1:
+            if source.bits == 1 and source.definition and max(map(len, source.definition)) > 1:
+                pivot = var  # a mere name for a function of other bits
+        elif (var.start == 0 and source.definition is not None) or not var.is_piece:
             pivot = var
     return pivot
 

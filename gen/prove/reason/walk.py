@@ -49,9 +49,11 @@ class Walk(Rewriter):
                 self.add(1, coefficient * self.unit, monomial)
 
     def add_term(self, monomial: Monomial, coefficient: int) -> None:
+        if len(monomial) == 1 and not (var := monomial[0]).is_piece:  # so that fields can cancel
+            self.add(var.source.from_pieces(var.start, var.stop), coefficient)
+            return
         old = self.terms.get(monomial, 0)
-        if old:
-            self._account(monomial, old, -1)
+        self._account(monomial, old, -1)
         super().add_term(monomial, coefficient)
         self._account(monomial, old + coefficient, 1)
 
@@ -61,6 +63,8 @@ class Walk(Rewriter):
         return coefficient
 
     def _account(self, monomial: Monomial, coefficient: int, sign: int) -> None:
+        if not coefficient:
+            return
         size = 1
         for var in monomial:
             size *= var.high
