@@ -82,6 +82,7 @@ static NOINLINE void fill_numbers(mg_ctx *ctx, const mg_word *m)
 
 INTERNAL void context_fill(mg_ctx *ctx, const mg_word *m, size_t words, const mg_choice *choice)
 {
+    ctx->table = choice->table;
     ctx->power = choice->power;
     ctx->product = choice->product;
     ctx->prepared = choice->prepared;
@@ -92,10 +93,14 @@ INTERNAL void context_fill(mg_ctx *ctx, const mg_word *m, size_t words, const mg
     BURN_STACK(engine_stack(ctx->prepared ? ctx->prepared : ctx->product, ctx));
 }
 
-int mg_init_sized(mg_ctx *ctx, size_t bytes, const mg_word *m, size_t words, const char *method)
+static int init_from(const mg_table *table, mg_ctx *ctx, size_t bytes, const mg_word *m,
+                     size_t words, const char *method)
 {
     mg_choice choice;
-    int status = bytes == sizeof *ctx ? dispatch_choose(&choice, words, method) : MG_ERR_BUILD;
+    if (bytes != sizeof *ctx) {
+        return MG_ERR_BUILD;
+    }
+    int status = dispatch_choose(&choice, table, words, method);
     if (status == MG_OK) {
         status = modulus_status(m, words);
     }
@@ -105,14 +110,25 @@ int mg_init_sized(mg_ctx *ctx, size_t bytes, const mg_word *m, size_t words, con
     return status;
 }
 
-int mg_init_with(mg_ctx *ctx, const mg_word *m, size_t words, const char *method)
+int mg_init_sized(mg_ctx *ctx, size_t bytes, const mg_word *m, size_t words)
 {
-    return mg_init_sized(ctx, sizeof *ctx, m, words, method);
+    return init_from(usual_rows(), ctx, bytes, m, words, NULL);
+}
+
+int mg_init_with_sized(mg_ctx *ctx, size_t bytes, const mg_word *m, size_t words,
+                       const char *method)
+{
+    return init_from(method ? all_rows() : usual_rows(), ctx, bytes, m, words, method);
 }
 
 int mg_init(mg_ctx *ctx, const mg_word *m, size_t words)
 {
-    return mg_init_sized(ctx, sizeof *ctx, m, words, NULL);
+    return mg_init_here(ctx, m, words);
+}
+
+int mg_init_with(mg_ctx *ctx, const mg_word *m, size_t words, const char *method)
+{
+    return mg_init_with_here(ctx, m, words, method);
 }
 
 const char *mg_method(const mg_ctx *ctx)

@@ -44,10 +44,10 @@ static int allowed(const mg_row *row, const mg_row *chosen, size_t forced)
 
 /* The first row of the smallest size that holds `words`. A forced method gets it at any price;
  * otherwise it must beat `generic`, which has no padding to multiply. */
-static const mg_row *choose_power(size_t words, const char *method)
+static const mg_row *choose_power(const mg_table *table, size_t words, const char *method)
 {
-    const mg_row *row = dispatch_table();
-    for (; row != dispatch_generic(); row++) {
+    const mg_row *row = table->first;
+    for (; row != table->generic; row++) {
         const uint64_t size = row->size;
         const int pays = row->cost * size * size < (uint64_t)GENERIC_COST * words * words;
         if (size >= words && runs_here(row) && (method ? named(row, method) != 0 : pays)) {
@@ -58,11 +58,11 @@ static const mg_row *choose_power(size_t words, const char *method)
 }
 
 /* The best kernels with the `words` ABI: a forced method's own, if it has any. */
-static const mg_row *choose_product(const mg_row *power, size_t forced)
+static const mg_row *choose_product(const mg_table *table, const mg_row *power, size_t forced)
 {
-    const mg_row *row = dispatch_table();
+    const mg_row *row = table->first;
     const mg_row *other = NULL;
-    for (; row != dispatch_generic(); row++) {
+    for (; row != table->generic; row++) {
         if (row->words_abi && allowed(row, power, forced)) {
             return row;
         }
@@ -74,12 +74,12 @@ static const mg_row *choose_product(const mg_row *power, size_t forced)
 }
 
 /* A context has room for one engine's constants: its own engine's, or else a wider one's. */
-static const mg_row *choose_prepared(const mg_row *power, size_t forced)
+static const mg_row *choose_prepared(const mg_table *table, const mg_row *power, size_t forced)
 {
     if (power->engine->setup) {
         return power;
     }
-    for (const mg_row *row = dispatch_table(); row != dispatch_generic(); row++) {
+    for (const mg_row *row = table->first; row != table->generic; row++) {
         if (row->engine->setup && row->ways > 1 && allowed(row, power, forced)) {
             return row;
         }
@@ -87,20 +87,26 @@ static const mg_row *choose_prepared(const mg_row *power, size_t forced)
     return NULL;
 }
 
-INTERNAL int dispatch_choose(mg_choice *choice, size_t words, const char *method)
+INTERNAL int dispatch_choose(mg_choice *choice, const mg_table *table, size_t words,
+                             const char *method)
 {
     if (words == 0 || words > MG_MAX_WORDS) {
         return MG_ERR_LENGTH;
     }
-    const mg_row *power = choose_power(words, method);
+    const mg_row *power = choose_power(table, words, method);
     if (!power) {
         return MG_ERR_METHOD;
     }
+    choice->table = table;
     choice->power = power;
     choice->size = power->size ? power->size : words;
     choice->forced = method ? named(power, method) : FORCED_NOTHING;
-    choice->product = power->words_abi ? power : choose_product(power, choice->forced);
-    choice->prepared = choose_prepared(power, choice->forced);
+    choice->product = power;
+    choice->prepared = NULL;
+    if (OTHER_ENGINES) {
+        choice->product = power->words_abi ? power : choose_product(table, power, choice->forced);
+        choice->prepared = choose_prepared(table, power, choice->forced);
+    }
     return MG_OK;
 }
 
@@ -110,7 +116,7 @@ INTERNAL const mg_row *dispatch_widen(const mg_ctx *ctx, size_t count)
     size_t best_lanes = count < best->ways ? count : best->ways;
     uint32_t widths_seen = 1U << best->ways | 1U << 1;
 
-    for (const mg_row *row = dispatch_table(); row != dispatch_generic(); row++) {
+    for (const mg_row *row = ctx->table->first; row != ctx->table->generic; row++) {
         const size_t lanes = count < row->ways ? count : row->ways;
         const int ready = !row->engine->setup ||
                           (ctx->prepared && ctx->prepared->engine->setup == row->engine->setup);

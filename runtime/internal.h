@@ -20,6 +20,11 @@
 
 #define MAX_WAYS 8
 
+/* montgen.c makes this 0 if every method of its drop has only the `words` ABI. */
+#ifndef OTHER_ENGINES
+#define OTHER_ENGINES 1
+#endif
+
 typedef struct mg_row mg_row;
 
 /* One exponentiation in each lane. Lanes have the same `size`, and spare ones repeat the last. */
@@ -71,17 +76,24 @@ struct mg_row {
     uint8_t words_abi; /* whether `kernels` is a words_kernels */
 };
 
-/* The first row, and the last, which is `generic`. */
-INTERNAL const mg_row *dispatch_table(void);
-INTERNAL const mg_row *dispatch_generic(void);
+typedef struct mg_table {
+    const mg_row *first, *generic; /* which is the last */
+} mg_table;
+
+/* The rows that the library might choose unasked, and all rows. Only the functions that force a
+ * method refer to the second, so that a linker can drop the kernels that nothing else reaches. */
+INTERNAL const mg_table *usual_rows(void);
+INTERNAL const mg_table *all_rows(void);
 
 /* The fields of a context that say which kernels it uses. */
 typedef struct {
+    const mg_table *table;
     const mg_row *power, *product, *prepared;
     size_t size, forced;
 } mg_choice;
 
-INTERNAL int dispatch_choose(mg_choice *choice, size_t words, const char *method);
+INTERNAL int dispatch_choose(mg_choice *choice, const mg_table *table, size_t words,
+                             const char *method);
 /* The row that is cheapest for each of `count` operations like those of ctx. */
 INTERNAL const mg_row *dispatch_widen(const mg_ctx *ctx, size_t count);
 INTERNAL int dispatch_alike(const mg_ctx *a, const mg_ctx *b);

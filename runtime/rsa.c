@@ -41,12 +41,15 @@ static int key_status(const mg_word *p, const mg_word *q, const mg_word *qinv, s
     return status;
 }
 
-int mg_rsa_init_sized(mg_rsa *key, size_t bytes, const mg_word *p, const mg_word *q,
-                      const mg_word *dp, const mg_word *dq, const mg_word *qinv, size_t words,
-                      uint64_t e, const char *method)
+static int key_from(const mg_table *table, mg_rsa *key, size_t bytes, const mg_word *p,
+                    const mg_word *q, const mg_word *dp, const mg_word *dq, const mg_word *qinv,
+                    size_t words, uint64_t e, const char *method)
 {
     mg_choice choice;
-    int status = bytes == sizeof *key ? dispatch_choose(&choice, words, method) : MG_ERR_BUILD;
+    if (bytes != sizeof *key) {
+        return MG_ERR_BUILD;
+    }
+    int status = dispatch_choose(&choice, table, words, method);
     if (status == MG_OK) {
         status = key_status(p, q, qinv, words, e);
     }
@@ -60,17 +63,32 @@ int mg_rsa_init_sized(mg_rsa *key, size_t bytes, const mg_word *p, const mg_word
     return status;
 }
 
+int mg_rsa_init_sized(mg_rsa *key, size_t bytes, const mg_word *p, const mg_word *q,
+                      const mg_word *dp, const mg_word *dq, const mg_word *qinv, size_t words,
+                      uint64_t e)
+{
+    return key_from(usual_rows(), key, bytes, p, q, dp, dq, qinv, words, e, NULL);
+}
+
+int mg_rsa_init_with_sized(mg_rsa *key, size_t bytes, const mg_word *p, const mg_word *q,
+                           const mg_word *dp, const mg_word *dq, const mg_word *qinv, size_t words,
+                           uint64_t e, const char *method)
+{
+    const mg_table *table = method ? all_rows() : usual_rows();
+    return key_from(table, key, bytes, p, q, dp, dq, qinv, words, e, method);
+}
+
 int mg_rsa_init_with(mg_rsa *key, const mg_word *p, const mg_word *q, const mg_word *dp,
                      const mg_word *dq, const mg_word *qinv, size_t words, uint64_t e,
                      const char *method)
 {
-    return mg_rsa_init_sized(key, sizeof *key, p, q, dp, dq, qinv, words, e, method);
+    return mg_rsa_init_with_here(key, p, q, dp, dq, qinv, words, e, method);
 }
 
 int mg_rsa_init(mg_rsa *key, const mg_word *p, const mg_word *q, const mg_word *dp,
                 const mg_word *dq, const mg_word *qinv, size_t words, uint64_t e)
 {
-    return mg_rsa_init_sized(key, sizeof *key, p, q, dp, dq, qinv, words, e, NULL);
+    return mg_rsa_init_here(key, p, q, dp, dq, qinv, words, e);
 }
 
 /* r = x/R mod m, for x below n and twice `words` long. The other prime is below R, so x < mR, and
