@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import gc
 import signal
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -54,11 +55,23 @@ class Task:
     kernel: Kernel
     build: Build
     source: Path
+    timeout: float
 
 
-def tasks_for(folder: Path, kernels: Sequence[Kernel], windows: bool = False) -> list[Task]:
+def _enough_time(kernel: Kernel) -> float:
+    """CPU seconds: several times what the slowest correct kernel of this size takes."""
+    return 30 + 40 * (kernel.bits / 1024) ** 2
+
+
+def tasks_for(
+    folder: Path, kernels: Sequence[Kernel], windows: bool, timeout: float | None
+) -> list[Task]:
     """One for each build of each kernel. A missing tool is reported now, before any work."""
-    tasks = [Task(k, build, folder / k.file) for k in kernels for build in builds_of(k, windows)]
+    tasks = [
+        Task(k, build, folder / k.file, timeout or _enough_time(k))
+        for k in kernels
+        for build in builds_of(k, windows)
+    ]
     for task in tasks:
         toolchain.tool(task.build, "gcc")
         toolchain.tool(task.build, "objdump")
@@ -102,6 +115,24 @@ def _result(task: Task, reason: str = "") -> Result:
     return Result(task.kernel.symbol, task.kernel.file, task.build.name, reason=reason)
 
 
+@contextmanager
+def _cpu_limit(seconds: float) -> Iterator[None]:
+    """Wrong code can make the polynomials grow without end."""
+
+    def give_up(*_: object) -> None:
+        raise ProofError(f"no proof was found in {seconds:g} s; --timeout allows more")
+
+    if sys.platform == "win32":
+        yield
+        return
+    signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
 def prove_task(task: Task, object_file: Path, operands: Operands) -> Result:
     result, started = _result(task), time.process_time()
     function = None
@@ -109,7 +140,8 @@ def prove_task(task: Task, object_file: Path, operands: Operands) -> Result:
     try:
         program = toolchain.disassemble(task.build, object_file, task.kernel.symbol)
         function = Function(task.kernel, task.build, program)
-        result.instructions = function.prove()
+        with _cpu_limit(task.timeout):
+            result.instructions = function.prove()
         if function.excuse and _counterexample(function, operands):
             raise ProofError("the result is wrong")
         result.status = Status.UNPROVED if function.excuse else Status.PROVED

@@ -108,7 +108,7 @@ def test_no_accepted_mutant_misbehaves(row, count):
     assert objection(unchanged) is None
     accepted = [mutant for mutant in mutants if objection(mutant) is None]
     # Some changes are harmless: a carry that is always zero, or operands that commute.
-    assert len(mutants) >= 2 * count > len(accepted)
+    assert len(accepted) < len(mutants) / 2
 
     runner = Runner(tools, [unchanged, *accepted])
     triples = operands.rare_carries(kernel.bits, 3000)

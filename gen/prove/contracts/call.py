@@ -190,13 +190,24 @@ class Call:
         limit: Value | None = None,
         radix: int | None = None,
         max_quotient: int | None = None,
+        digit_limit: int | None = None,
         size: int | None = None,
     ) -> None:
         """These words will make a number r < limit, with r * 2^shift = target (mod modulus)."""
         assert not isinstance(modulus, int) or modulus == 0 or modulus & 1
+        width = radix or self.word
 
         def claim(digits: Sequence[Value]) -> Claim:
-            return Claim(digits, radix or self.word, target, shift, modulus, limit, max_quotient)
+            return Claim(
+                digits,
+                width,
+                digit_limit or 1 << width,
+                target,
+                shift,
+                modulus,
+                limit,
+                max_quotient,
+            )
 
         self.promises.append(Promise(places, size or self.word // 8, claim))
 

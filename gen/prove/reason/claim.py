@@ -12,12 +12,13 @@ from ..algebra.poly import Value, Var, evaluate
 class Claim:
     """result * 2^shift = target + Q * modulus for some integer Q, and result < limit.
 
-    The result is the number with these digits, each of which must fit in `radix` bits. A modulus
-    of 0 asks for equality; any other must be odd.
+    The result is the number with these digits, in radix 2^radix, each below `digit_limit`. A
+    modulus of 0 asks for equality; any other must be odd.
     """
 
     digits: Sequence[Value]
     radix: int
+    digit_limit: int
     target: Value
     shift: int = 0
     modulus: Value = 0
@@ -30,7 +31,7 @@ class Claim:
         difference, modulus = (result << self.shift) - evaluate(self.target), evaluate(self.modulus)
         return (
             not (difference % modulus if modulus else difference)
-            and max(digits) >> self.radix == 0
+            and max(digits) < self.digit_limit
             and (self.limit is None or result < evaluate(self.limit))
             and (self.max_quotient is None or difference <= self.max_quotient * modulus)
         )

@@ -104,10 +104,10 @@ class _Prover:
             raise blame(objection.reason, widened, objection.case, is_harmless)
 
         for i, digit in enumerate(claim.digits):
-            implied = limit is not None and bounds(limit)[1] <= 1 << claim.radix * (i + 1)
-            if implied or bounds(digit)[1] >> claim.radix == 0:
+            implied = limit is not None and bounds(limit)[1] <= claim.digit_limit << claim.radix * i
+            if implied or bounds(digit)[1] < claim.digit_limit:
                 continue
-            if not is_negative(digit - (1 << claim.radix), self.facts, {}):
+            if not is_negative(digit - claim.digit_limit, self.facts, {}):
                 remarks = [(var.source.address, "") for var in variables(digit)]
                 raise ProofError(f"digit {i} of the result is not shown to fit", remarks)
 
