@@ -38,6 +38,10 @@ class Method(Generic[B]):
     """Of the library on the method's `words` kernels, if it has any."""
     engines: tuple[Engine, ...] = ()
     """What the library does with its other kernels."""
+    extras: tuple[Contract, ...] = ()
+    """Kernels that the library never calls. A drop has them only if it names the method."""
+    unrolled_to: int = MAX_BITS
+    """Above this size, a drop has the unrolled form only if it asks for that."""
 
     @property
     def size_rule(self) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from . import profile as profiles
 from . import template
 from .catalogue import METHODS
+from .contract import Contract
 from .errors import UsageError, unknown
 from .method import MAX_BITS, MIN_BITS, Method
 from .targets import TARGETS
@@ -35,6 +36,12 @@ class Unit:
     method: Method[Any]
     bits: int
     form: str
+    named: bool = False
+    """Whether the request names the method, and so gets its extras."""
+
+    @property
+    def contracts(self) -> list[Contract]:
+        return [c for c in self.method.kernels if self.named or c not in self.method.extras]
 
     @property
     def suffix(self) -> str:
@@ -93,9 +100,12 @@ class Request:
     def units(self) -> Iterator[Unit]:
         for method in _select(self.targets, self.methods):
             for bits in self.sizes:
-                default = FORMS if bits <= UNROLLED_BY_DEFAULT else ("loop",)
+                default = (
+                    FORMS if bits <= min(UNROLLED_BY_DEFAULT, method.unrolled_to) else ("loop",)
+                )
                 if bits in method.sizes:
-                    yield from (Unit(method, bits, form) for form in self.forms or default)
+                    for form in self.forms or default:
+                        yield Unit(method, bits, form, bool(self.methods))
 
 
 def parse(

@@ -77,9 +77,14 @@ MG_API void mg_modexp_public(mg_word *r, const mg_word *a, const mg_word *e, siz
 
 /* mg_modexp(r[i], a[i], e[i], ebits, ctx[i]) for each i below count, several at once where that
  * is faster. Contexts may differ in length; neighbours of one length run together. r[i] may be
- * a[i] or e[i], but no input of another operation. */
+ * a[i] or e[i], but no input of another operation. If montgen.c is compiled with OpenMP, this and
+ * the other batches also spread over threads. Their memory does not grow with the count. */
 MG_API int mg_modexp_batch(size_t count, mg_word *const r[], const mg_word *const a[],
                            const mg_word *const e[], size_t ebits, const mg_ctx *const ctx[]);
+
+/* Likewise mg_mul(r[i], a[i], b[i], ctx[i]). */
+MG_API int mg_mul_batch(size_t count, mg_word *const r[], const mg_word *const a[],
+                        const mg_word *const b[], const mg_ctx *const ctx[]);
 
 /* An RSA private key. MG_MAX_BITS bounds each prime. The fields are private. */
 typedef struct mg_rsa {
@@ -100,6 +105,12 @@ MG_API int mg_rsa_init_with(mg_rsa *key, const mg_word *p, const mg_word *q, con
 /* r = c^d mod n, both twice `words` long, released only once r^e = c is confirmed.
  * This is the raw operation: padding and blinding are the caller's. */
 MG_API int mg_rsa_private(mg_word *r, const mg_word *c, const mg_rsa *key);
+
+/* status[i] = mg_rsa_private(r[i], c[i], key[i]) for each i below count: one that fails does not
+ * stop the others. Returns the first status that is not MG_OK, if any. Keys may differ;
+ * neighbours with one length and one e run together. */
+MG_API int mg_rsa_private_batch(size_t count, mg_word *const r[], const mg_word *const c[],
+                                const mg_rsa *const key[], int status[]);
 
 /* Between numbers and big-endian bytes, which must not overlap. Either side may be the longer,
  * as long as the value fits. */

@@ -1,40 +1,104 @@
-/* Many exponentiations, shared out over the widest rows that they fill well enough. */
+/* Many operations, shared out over threads and over the widest rows that they fill well enough. */
 #include "internal.h"
 
-/* The group that begins with operation `first`. */
-static mg_group group_at(const mg_group *all, size_t first)
+/* So many products repay waking a thread, and choosing a row for them. */
+enum { PRODUCTS_IN_A_PART = 64 };
+
+/* How many contexts at the start are alike, up to `most`. */
+static size_t count_alike(const mg_ctx *const *ctx, size_t most)
 {
-    const mg_ctx *const *ctx = all->ctx + first;
     size_t alike = 1;
-    while (alike < MAX_WAYS && first + alike < all->count && dispatch_alike(ctx[0], ctx[alike])) {
+    while (alike < most && dispatch_alike(ctx[0], ctx[alike])) {
         alike++;
     }
-    const mg_row *row = dispatch_widen(ctx[0], alike);
-    const size_t count = alike < row->ways ? alike : row->ways;
+    return alike;
+}
+
+static mg_group group_of(const mg_group *all, const mg_row *row, size_t first, size_t count)
+{
     const mg_group group = {
-        row, count, all->r + first, all->a + first, all->e + first, all->ebits, ctx,
+        row, count, all->r + first, all->a + first, all->e + first, all->ebits, all->ctx + first,
     };
     return group;
+}
+
+/* The group of exponentiations that begins with operation `first`. */
+static mg_group group_at(const mg_group *all, size_t first, size_t most)
+{
+    const size_t alike = count_alike(all->ctx + first, most < MAX_WAYS ? most : MAX_WAYS);
+    const mg_row *row = dispatch_widen(all->ctx[first], alike);
+    return group_of(all, row, first, alike < row->ways ? alike : row->ways);
 }
 
 INTERNAL void power_all(const mg_group *all, void (*power)(const mg_group *))
 {
     for (size_t done = 0; done < all->count;) {
-        const mg_group group = group_at(all, done);
+        const mg_group group = group_at(all, done, all->count - done);
         power(&group);
         done += group.count;
     }
+}
+
+static size_t powers_part(const void *all, size_t first, size_t most)
+{
+    return group_at(all, first, most).count;
+}
+
+static void powers_run(const void *all, size_t first, size_t count)
+{
+    const mg_group part = group_of(all, NULL, first, count);
+    power_all(&part, power_secret);
+}
+
+static size_t products_part(const void *all, size_t first, size_t most)
+{
+    const mg_ctx *const *ctx = ((const mg_group *)all)->ctx + first;
+    return count_alike(ctx, most < PRODUCTS_IN_A_PART ? most : PRODUCTS_IN_A_PART);
+}
+
+/* Whole groups go to the lanes, if any are faster, and the rest one by one. */
+static void products_run(const void *data, size_t first, size_t count)
+{
+    const mg_group *all = data;
+    const mg_ctx *ctx = all->ctx[first];
+    const mg_row *row = dispatch_products(ctx);
+    const size_t end = first + count;
+
+    for (; row && first + row->ways <= end; first += row->ways) {
+        const mg_group group = group_of(all, row, first, row->ways);
+        row->engine->mont_muls(&group);
+    }
+    if (row) {
+        BURN_STACK(row->stack_words);
+    }
+    for (; first < end; first++) {
+        mg_mul(all->r[first], all->a[first], all->e[first], all->ctx[first]);
+    }
+}
+
+static int run_batch(const mg_work *work, const mg_ctx *const ctx[])
+{
+    for (size_t i = 0; i < work->count; i++) {
+        if (!ctx[i] || !ctx[i]->power) {
+            return MG_ERR_CONTEXT;
+        }
+    }
+    threads_share(work);
+    return MG_OK;
 }
 
 int mg_modexp_batch(size_t count, mg_word *const r[], const mg_word *const a[],
                     const mg_word *const e[], size_t ebits, const mg_ctx *const ctx[])
 {
     const mg_group all = {NULL, count, r, a, e, ebits, ctx};
-    for (size_t i = 0; i < count; i++) {
-        if (!ctx[i] || !ctx[i]->power) {
-            return MG_ERR_CONTEXT;
-        }
-    }
-    power_all(&all, power_secret);
-    return MG_OK;
+    const mg_work work = {&all, count, 1, powers_part, powers_run};
+    return run_batch(&work, ctx);
+}
+
+int mg_mul_batch(size_t count, mg_word *const r[], const mg_word *const a[],
+                 const mg_word *const b[], const mg_ctx *const ctx[])
+{
+    const mg_group all = {NULL, count, r, a, b, 0, ctx};
+    const mg_work work = {&all, count, PRODUCTS_IN_A_PART, products_part, products_run};
+    return run_batch(&work, ctx);
 }

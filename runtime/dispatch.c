@@ -132,6 +132,19 @@ INTERNAL const mg_row *dispatch_widen(const mg_ctx *ctx, size_t count)
     return best;
 }
 
+/* A row's cost is that of an exponentiation. A lone product in its lanes costs a third more,
+ * since it is no square and must be interleaved and converted. */
+INTERNAL const mg_row *dispatch_products(const mg_ctx *ctx)
+{
+    for (const mg_row *row = ctx->table->first; row != ctx->table->generic; row++) {
+        if (row->engine->mont_muls && !ctx->power->engine->mont_mul &&
+            allowed(row, ctx->power, ctx->forced)) {
+            return ctx->forced || 4 * row->cost < 3 * row->ways * ctx->product->cost ? row : NULL;
+        }
+    }
+    return NULL;
+}
+
 INTERNAL int dispatch_alike(const mg_ctx *a, const mg_ctx *b)
 {
     return a->power == b->power && a->size == b->size && a->forced == b->forced;

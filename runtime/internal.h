@@ -26,6 +26,7 @@
 #endif
 
 typedef struct mg_row mg_row;
+typedef struct mg_group mg_group;
 
 /* One exponentiation in each lane. Lanes have the same `size`, and spare ones repeat the last. */
 typedef struct {
@@ -55,6 +56,8 @@ typedef struct {
     /* Optional, as a pair: mg_to_mont and mg_mul on `size` words, with results below m. */
     void (*to_mont)(mg_word *r, const mg_word *a, const mg_ctx *ctx);
     void (*mont_mul)(mg_word *r, const mg_word *a, const mg_word *b, const mg_ctx *ctx);
+    /* Optional. mg_mul with the factor R in every lane of a full group, whose `e` stands for b. */
+    void (*mont_muls)(const mg_group *group);
 } mg_engine;
 
 /* ---- dispatch.c ---- */
@@ -96,6 +99,8 @@ INTERNAL int dispatch_choose(mg_choice *choice, const mg_table *table, size_t wo
                              const char *method);
 /* The row that is cheapest for each of `count` operations like those of ctx. */
 INTERNAL const mg_row *dispatch_widen(const mg_ctx *ctx, size_t count);
+/* The row on which whole groups of mg_mul run faster than one by one, or NULL. */
+INTERNAL const mg_row *dispatch_products(const mg_ctx *ctx);
 INTERNAL int dispatch_alike(const mg_ctx *a, const mg_ctx *b);
 
 /* ---- secrets.c ---- */
@@ -170,7 +175,7 @@ INTERNAL void select_element(const mg_job *job, mg_word *r, const mg_word *table
 /* ---- power.c ---- */
 
 /* `count` exponentiations on one row, no more than its ways, with contexts that are alike. */
-typedef struct {
+struct mg_group {
     const mg_row *row;
     size_t count;
     mg_word *const *r;
@@ -178,11 +183,26 @@ typedef struct {
     const mg_word *const *e;
     size_t ebits;
     const mg_ctx *const *ctx;
-} mg_group;
+};
 
 /* Both burn the stack that they used. The public one takes e[0] for every lane. */
 INTERNAL void power_secret(const mg_group *group);
 INTERNAL void power_public(const mg_group *group);
+
+/* ---- threads.c ---- */
+
+/* Independent items, which `part` cuts into runs: it gives the length of the one at `first`. */
+typedef struct {
+    const void *data;
+    size_t count;
+    size_t least; /* so many items repay a thread */
+    size_t (*part)(const void *data, size_t first, size_t most);
+    void (*run)(const void *data, size_t first, size_t count);
+} mg_work;
+
+/* `run` must burn its own stack, which may be another thread's. */
+INTERNAL void threads_share(const mg_work *work);
+INTERNAL size_t threads_available(void);
 
 /* ---- batch.c ---- */
 

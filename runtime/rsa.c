@@ -102,19 +102,36 @@ static void divide_by_r(mg_word *r, const mg_word *x, mg_word *scratch, const mg
     mod_add(r, r, scratch, ctx->m, ctx->size);
 }
 
-/* half[i] = x^e[i] mod prime i, both at once where there is an engine for two. */
-static void both_powers(mg_word *const half[2], const mg_word *x, const mg_word *const e[2],
-                        size_t ebits, void (*power)(const mg_group *), mg_word *scratch,
-                        const mg_rsa *key)
+/* One private operation under way. Its numbers are `size` words long, and s twice that. */
+typedef struct {
+    const mg_rsa *key;
+    const mg_word *c;
+    mg_word *s, *half[2];
+} rsa_operation;
+
+#define MAX_KEYS (MAX_WAYS / 2)
+
+/* Each half = c^d modulo its prime; or s^e, if the public exponent is given. As many run at once
+ * as an engine has lanes. */
+static void all_powers(const rsa_operation *operations, size_t count, const mg_word *e,
+                       mg_word *scratch)
 {
-    const mg_ctx *const primes[2] = {&key->prime[0], &key->prime[1]};
-    const mg_word *const bases[2] = {half[0], half[1]};
-    const mg_group both = {NULL, 2, half, bases, e, ebits, primes};
-    for (size_t i = 0; i < 2; i++) {
-        divide_by_r(half[i], x, scratch, primes[i]);
-        mont_mul(half[i], half[i], primes[i]->rr, primes[i]);
+    const mg_ctx *primes[2 * MAX_KEYS];
+    const mg_word *exponents[2 * MAX_KEYS];
+    const mg_word *bases[2 * MAX_KEYS];
+    mg_word *halves[2 * MAX_KEYS];
+    const size_t ebits = e ? 64 : operations->key->prime[0].words * MG_WORD_BITS;
+
+    for (size_t i = 0; i < 2 * count; i++) {
+        const rsa_operation *op = &operations[i / 2];
+        primes[i] = &op->key->prime[i % 2];
+        exponents[i] = e ? e : op->key->exponent[i % 2];
+        bases[i] = halves[i] = op->half[i % 2];
+        divide_by_r(halves[i], e ? op->s : op->c, scratch, primes[i]);
+        mont_mul(halves[i], halves[i], primes[i]->rr, primes[i]);
     }
-    power_all(&both, power);
+    const mg_group all = {NULL, 2 * count, halves, bases, exponents, ebits, primes};
+    power_all(&all, e ? power_public : power_secret);
 }
 
 /* Garner's formula: s = sq + q*((sp - sq)/q mod p). Each half is multiplied apart, because sq
@@ -128,59 +145,130 @@ static void recombine(mg_word *s, mg_word *const half[2], mg_word *scratch, cons
     words_mul(s, key->prime[1].m, half[0], half[1], p->words);
 }
 
-/* Zero only if s < n and s^e = c modulo both primes, and so modulo n. This starts afresh from the
- * recombined s and the caller's c, so that no earlier fault can cancel out. */
-static mg_word mismatch(const mg_word *s, const mg_word *c, mg_word *const half[2],
-                        mg_word *scratch, const mg_rsa *key)
+/* Zero only if s < n and the halves, which hold s^e, equal c modulo both primes. Both sides start
+ * afresh from the recombined s and the caller's c, so that no earlier fault can cancel out. */
+static mg_word mismatch(const rsa_operation *op, mg_word *scratch)
 {
+    const mg_rsa *key = op->key;
     const size_t size = key->prime[0].size;
-    mg_word e[E_WORDS];
-    const mg_word *const exponents[2] = {e, e};
-    mg_word wrong = words_below(s, key->n, 2 * key->prime[0].words) ^ 1;
+    mg_word wrong = words_below(op->s, key->n, 2 * key->prime[0].words) ^ 1;
 
-    for (size_t i = 0; i < E_WORDS; i++) {
-        e[i] = (mg_word)(key->e >> (i * MG_WORD_BITS));
-    }
-    both_powers(half, s, exponents, 64, power_public, scratch, key);
     for (size_t i = 0; i < 2; i++) {
-        mont_leave(scratch + size, half[i], &key->prime[i]);
-        divide_by_r(half[i], c, scratch, &key->prime[i]);
-        wrong |= words_differ(half[i], scratch + size, size);
+        mont_leave(scratch + size, op->half[i], &key->prime[i]);
+        divide_by_r(op->half[i], op->c, scratch, &key->prime[i]);
+        wrong |= words_differ(op->half[i], scratch + size, size);
     }
     return wrong;
 }
 
-#define PRIVATE_NUMBERS 6
+typedef struct {
+    mg_word *const *r;
+    const mg_word *const *c;
+    const mg_rsa *const *key;
+    int *status;
+} rsa_batch;
 
-static NOINLINE int private_operation(mg_word *r, const mg_word *c, const mg_rsa *key)
+static size_t private_words(const mg_rsa *key, size_t count)
 {
+    return (2 + 4 * count) * key->prime[0].size;
+}
+
+/* The keys are alike. An operation that fails does not disturb the others. */
+static NOINLINE void private_operations(const rsa_batch *batch, size_t first, size_t count)
+{
+    const mg_rsa *const key = batch->key[first];
     const size_t words = key->prime[0].words;
     const size_t size = key->prime[0].size;
-    const mg_word *const exponents[2] = {key->exponent[0], key->exponent[1]};
-    TEMPORARY(s, PRIVATE_NUMBERS * size);
-    mg_word *const half[2] = {s + 2 * size, s + 3 * size};
-    mg_word *const scratch = s + 4 * size;
+    rsa_operation operations[MAX_KEYS];
+    size_t accepted = 0;
+    mg_word e[E_WORDS];
+    TEMPORARY(scratch, private_words(key, count));
 
-    if (!declassify(words_below(c, key->n, 2 * words))) {
-        return MG_ERR_RANGE;
+    for (size_t i = first; i < first + count; i++) {
+        mg_word *const s = scratch + private_words(key, accepted);
+        const rsa_operation next = {batch->key[i], batch->c[i], s, {s + 2 * size, s + 3 * size}};
+        batch->status[i] = MG_ERR_RANGE;
+        if (declassify(words_below(next.c, next.key->n, 2 * words))) {
+            batch->status[i] = MG_ERR_KEY;
+            operations[accepted++] = next;
+        }
     }
-    both_powers(half, c, exponents, words * MG_WORD_BITS, power_secret, scratch, key);
-    recombine(s, half, scratch, key);
-    if (!declassify(mask_if_zero(mismatch(s, c, half, scratch, key)))) {
-        return MG_ERR_KEY;
+    if (accepted == 0) {
+        return;
     }
-    words_copy(r, s, 2 * words);
-    return MG_OK;
+    all_powers(operations, accepted, NULL, scratch);
+    for (size_t i = 0; i < accepted; i++) {
+        recombine(operations[i].s, operations[i].half, scratch, operations[i].key);
+    }
+    for (size_t i = 0; i < E_WORDS; i++) {
+        e[i] = (mg_word)(key->e >> (i * MG_WORD_BITS));
+    }
+    all_powers(operations, accepted, e, scratch);
+
+    for (size_t i = first, done = 0; done < accepted; i++) {
+        if (batch->status[i] == MG_ERR_RANGE) {
+            continue;
+        }
+        if (declassify(mask_if_zero(mismatch(&operations[done], scratch)))) {
+            words_copy(batch->r[i], operations[done].s, 2 * words);
+            batch->status[i] = MG_OK;
+        }
+        done++;
+    }
+}
+
+static int is_set_up(const mg_rsa *key)
+{
+    return key && key->prime[0].power;
+}
+
+static int keys_alike(const mg_rsa *a, const mg_rsa *b)
+{
+    return is_set_up(a) && is_set_up(b) && dispatch_alike(a->prime, b->prime) &&
+           a->prime[0].words == b->prime[0].words && a->e == b->e;
+}
+
+static size_t private_part(const void *batch, size_t first, size_t most)
+{
+    const mg_rsa *const *key = ((const rsa_batch *)batch)->key + first;
+    size_t count = 1;
+    while (count < most && count < MAX_KEYS && keys_alike(key[0], key[count])) {
+        count++;
+    }
+    return count;
+}
+
+static void private_run(const void *data, size_t first, size_t count)
+{
+    const rsa_batch *batch = data;
+    const mg_rsa *key = batch->key[first];
+    if (!is_set_up(key)) {
+        batch->status[first] = MG_ERR_CONTEXT;
+        return;
+    }
+    private_operations(batch, first, count);
+    /* The frames that lead to the exponentiations are deeper than most. */
+    BURN_STACK(private_words(key, count) + product_stack(key->prime) + FRAME_WORDS + 8 * MAX_WAYS);
 }
 
 int mg_rsa_private(mg_word *r, const mg_word *c, const mg_rsa *key)
 {
-    const mg_ctx *p = &key->prime[0];
-    if (!p->power) {
-        return MG_ERR_CONTEXT;
-    }
-    const int status = private_operation(r, c, key);
-    /* The frames that lead to the exponentiations are deeper than most. */
-    BURN_STACK(PRIVATE_NUMBERS * p->size + product_stack(p) + FRAME_WORDS);
+    int status = MG_ERR_KEY;
+    const rsa_batch batch = {&r, &c, &key, &status};
+    private_run(&batch, 0, 1);
     return status;
+}
+
+int mg_rsa_private_batch(size_t count, mg_word *const r[], const mg_word *const c[],
+                         const mg_rsa *const key[], int status[])
+{
+    const rsa_batch batch = {r, c, key, status};
+    const mg_work work = {&batch, count, 1, private_part, private_run};
+    threads_share(&work);
+    for (size_t i = 0; i < count; i++) {
+        if (status[i] != MG_OK) {
+            return status[i];
+        }
+    }
+    return MG_OK;
 }

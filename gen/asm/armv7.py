@@ -208,8 +208,13 @@ class Armv7(Arm):
         if self._loops:
             return counter
         # Registers are scarce, so only inner loops count in one.
-        self._outer_counter = self._outer_counter or self.slot(counter.name)
-        self.str_(counter, self._outer_counter)
+        slot = self.reserve_counter()
+        self.str_(counter, slot)
+        return slot
+
+    def reserve_counter(self) -> Mem:
+        """The outer loops' slot. A kernel with much scratch asks first, to keep it within reach."""
+        self._outer_counter = self._outer_counter or self.slot("passes left of i")
         return self._outer_counter
 
     def _count_down(self, loop: Loop) -> None:
@@ -237,7 +242,8 @@ class Armv7(Arm):
         return f"d{2 * int(view.reg.home[1:]) + view.halves - 1}{view.form}"
 
     def frame(self, used: set[str]) -> Armv7Frame:
-        pushes = (*(name for name in self.callee_saved if name in used), "lr")
+        # lr alone would be pushed by a `str`, and need padding anyway.
+        pushes = (*([name for name in self.callee_saved if name in used] or ["r4"]), "lr")
         quads = [i for i in range(4, 8) if f"q{i}" in used]
         vectors = range(2 * quads[0], 2 * quads[-1] + 2) if quads else range(0)
         saved = 4 * len(pushes) + 8 * len(vectors)

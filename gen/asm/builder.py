@@ -199,6 +199,17 @@ class Builder(ABC):
         if total % size:
             yield range(total - total % size, total)
 
+    @contextmanager
+    def counted_loop(self, count: Reg, step: tuple[Words, int]) -> Iterator[None]:
+        """Run the code inside `count` times, a public number above 0. It uses up a fork to step."""
+        (words, stride), left = step, self.reg("left")
+        self._point(left, count, 0, "")
+        label, ahead = Label(f"counted{len(self.code)}", len(self._loops)), words.pointer.ahead
+        self.code.append(label)
+        yield
+        self._move(words.pointer, ahead + stride * words.size)
+        self._count_down(Loop(label, 0, left))
+
     @abstractmethod
     def _point(self, to: Reg, base: Reg, offset: int, name: str) -> None:
         """Emit to = base + offset, leaving the flags alone."""

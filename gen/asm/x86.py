@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -108,6 +107,11 @@ class X86(Builder):
     movq = Op("wr", needs="sse2")
     movdqa = Op("wr", needs="sse2")
     movdqu = Op("wr", needs="sse2")
+    paddd = Op("xr", needs="sse2")
+    psubd = Op("xr", needs="sse2")
+    pcmpeqd = Op("xr", needs="sse2")
+    pslld = Op("xr", needs="sse2")
+    psrld = Op("xr", needs="sse2")
     paddq = Op("xr", needs="sse2")
     psubq = Op("xr", needs="sse2")
     pand = Op("xr", needs="sse2")
@@ -159,23 +163,20 @@ class X86(Builder):
         """The caller's array whose address was parked in `slot`."""
         return self.array(slot.label, self.copy(slot.label, slot), count, size)
 
-    def aligned_scratch(self, name: str, count: int, size: int) -> Words:
-        """Scratch elements aligned to their size. This clobbers the flags."""
+    def aligned_area(self, name: str, count: int, size: int) -> Callable[[], Words]:
+        """Scratch elements aligned to their size. Each call clobbers the flags to point at them."""
         area = self.scratch(name, count * size + size - self.word, 1)
-        reg = self.reg(name)
-        self.lea(reg, area[size - self.word], note=name)
-        self.and_(reg, -size)
-        return replace(self.array(name, reg, count, size), region=area.region)
 
-    @contextmanager
-    def counted_loop(self, count: Reg, step: tuple[Words, int]) -> Iterator[None]:
-        """Run the code inside `count` times, a public number above 0. It uses up a fork to step."""
-        (words, stride), left = step, self.copy("left", count)
-        label = Label(f"counted{len(self.code)}", len(self._loops))
-        self.code.append(label)
-        yield
-        self._point(words.pointer.reg, words.pointer.reg, stride * words.size, words.name)
-        self._count_down(Loop(label, 0, left))
+        def point() -> Words:
+            reg = self.reg(name)
+            self.lea(reg, area[size - self.word], note=name)
+            self.and_(reg, -size)
+            return replace(self.array(name, reg, count, size), region=area.region)
+
+        return point
+
+    def aligned_scratch(self, name: str, count: int, size: int) -> Words:
+        return self.aligned_area(name, count, size)()
 
     def _point(self, to: Reg, base: Reg, offset: int, name: str) -> None:
         if offset:

@@ -1,6 +1,7 @@
-/* Several exponentiations at once, each with its own modulus and exponent.
+/* Several exponentiations or products at once, each with its own modulus.
  *
- * The operands a, e and m hold one number for each lane, end to end; the fourth counts the lanes.
+ * The operands a, e (or b) and m hold one number for each lane, end to end. The fourth counts the
+ * lanes, and in a build with OpenMP the fifth counts the threads.
  */
 #include "bench.h"
 #include "montgen.h"
@@ -9,7 +10,7 @@
 
 #define MAX_LANES 64
 
-enum { A, E, M, LANES };
+enum { A, E, M, LANES, THREADS };
 
 typedef struct {
     size_t lanes, words;
@@ -81,6 +82,39 @@ static void run_fresh_batch(bench_job *job, size_t steps)
     }
 }
 
+static void run_products(bench_job *job, size_t steps)
+{
+    batch_state *s = job->state;
+    const mg_word *const *a = (const mg_word *const *)s->x;
+    while (steps--)
+        bench_require(mg_mul_batch(s->lanes, s->x, a, s->e, s->ctx) == MG_OK, "mg_mul_batch");
+}
+
+static void run_each_product(bench_job *job, size_t steps)
+{
+    batch_state *s = job->state;
+    while (steps--)
+        for (size_t i = 0; i < s->lanes; i++)
+            mg_mul(s->x[i], s->x[i], s->e[i], s->ctx[i]);
+}
+
+#ifdef _OPENMP
+#include <omp.h>
+
+static const char *prepare_threads(bench_job *job)
+{
+    if (omp_get_num_procs() < (int)job->operand[THREADS].word[0])
+        return "this machine has too few cores";
+    return prepare_batch(job);
+}
+
+static void run_threads(bench_job *job, size_t steps)
+{
+    omp_set_num_threads((int)job->operand[THREADS].word[0]);
+    run_batch(job, steps);
+}
+#endif
+
 #ifdef HAVE_IPP
 #include <crypto_mb/exp.h>
 
@@ -108,11 +142,23 @@ static void run_crypto_mb(bench_job *job, size_t steps)
 }
 #endif
 
+#ifdef HAVE_OPENSSL
+#include "peer_openssl_modexp.h"
+#endif
+
 const bench_contender bench_suite[] = {
     {"batch", prepare_batch, run_batch, NULL},
+    {"products", prepare_batch, run_products, NULL},
+    {"each-product", prepare_batch, run_each_product, NULL},
+#ifdef _OPENMP
+    {"threads", prepare_threads, run_threads, NULL},
+#endif
     {"fresh-batch", prepare_batch, run_fresh_batch, NULL},
 #ifdef HAVE_IPP
     {"crypto_mb", prepare_crypto_mb, run_crypto_mb, NULL},
+#endif
+#ifdef HAVE_OPENSSL
+    {"openssl", prepare_openssl, run_openssl, collect_openssl},
 #endif
     {0},
 };

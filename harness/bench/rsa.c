@@ -2,6 +2,8 @@
 #include "bench.h"
 #include "montgen.h"
 
+#include <string.h>
+
 enum { C, P, Q, DP, DQ, QINV, E, N, D };
 
 static const mg_word *words_of(const bench_job *job, int operand)
@@ -25,6 +27,27 @@ static void run_rsa(bench_job *job, size_t steps)
     mg_word *x = (mg_word *)job->operand[C].word;
     while (steps--)
         bench_require(mg_rsa_private(x, x, job->state) == MG_OK, "mg_rsa_private");
+}
+
+/* Eight operations at once. The first is the chain; the others start from its input. */
+static void run_rsa_batch(bench_job *job, size_t steps)
+{
+    enum { COUNT = 8 };
+    static mg_word others[COUNT][2][2 * MG_MAX_WORDS];
+    mg_word *r[COUNT];
+    const mg_word *c[COUNT];
+    const mg_rsa *keys[COUNT];
+    int status[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        r[i] = i ? others[i][0] : (mg_word *)job->operand[C].word;
+        c[i] = i ? others[i][1] : r[0];
+        keys[i] = job->state;
+    }
+    while (steps--) {
+        for (size_t i = 1; i < COUNT; i++)
+            memcpy(others[i][1], r[0], job->operand[C].words * sizeof(mg_word));
+        bench_require(mg_rsa_private_batch(COUNT, r, c, keys, status) == MG_OK, "an RSA batch");
+    }
 }
 
 #ifdef HAVE_OPENSSL
@@ -93,6 +116,7 @@ static const char *prepare_ipp(bench_job *job)
 
 const bench_contender bench_suite[] = {
     {"rsa", prepare_rsa, run_rsa, NULL},
+    {"rsa-batch", prepare_rsa, run_rsa_batch, NULL},
 #ifdef HAVE_OPENSSL
     {"openssl", prepare_openssl, run_openssl, collect_openssl},
 #endif

@@ -126,13 +126,16 @@ static uint64_t overhead(entry e)
     return least;
 }
 
+/* Not with OpenMP, whose threads would all inherit the one core. */
 static void pin_to_this_core(void)
 {
+#ifndef _OPENMP
     cpu_set_t cores;
     int core = sched_getcpu();
     CPU_ZERO(&cores);
     CPU_SET(core < 0 ? 0 : (size_t)core, &cores);
     (void)sched_setaffinity(0, sizeof cores, &cores);
+#endif
 }
 
 /* We start no thread before this, but QEMU's user mode does. */

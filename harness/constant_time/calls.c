@@ -41,6 +41,19 @@ static int batch(state *s)
     return mg_modexp_batch(BATCH, r, a, e, 2, ctx);
 }
 
+/* Each result is a square in place. */
+static int products(state *s)
+{
+    mg_word *r[BATCH];
+    const mg_word *a[BATCH];
+    const mg_ctx *ctx[BATCH];
+    for (size_t i = 0; i < BATCH; i++) {
+        a[i] = r[i] = s->r[i];
+        ctx[i] = &s->ctx;
+    }
+    return mg_mul_batch(BATCH, r, a, a, ctx);
+}
+
 static int to_bytes(state *s)
 {
     return mg_to_bytes(s->bytes, s->in.words * sizeof(mg_word) + 3, s->in.a, s->in.words);
@@ -66,6 +79,15 @@ static int rsa_private(state *s)
     return s->in.rsa_words ? mg_rsa_private(s->r[1], s->in.c, &s->key) : MG_OK;
 }
 
+static int rsa_batch(state *s)
+{
+    mg_word *const r[] = {s->r[0], s->r[1]};
+    const mg_word *const c[] = {s->in.c, s->in.c};
+    const mg_rsa *const keys[] = {&s->key, &s->key};
+    int status[2];
+    return s->in.rsa_words ? mg_rsa_private_batch(2, r, c, keys, status) : MG_OK;
+}
+
 const call calls[] = {
     {"mg_init", init},
     {"mg_to_mont", enter_a},
@@ -76,12 +98,14 @@ const call calls[] = {
     {"mg_sub", sub},
     {"mg_from_mont", leave},
     {"mg_modexp_batch", batch},
+    {"mg_mul_batch", products},
     {"mg_modexp", modexp},
     {"mg_modexp_public", modexp_public},
     {"mg_to_bytes", to_bytes},
     {"mg_from_bytes", from_bytes},
     {"mg_rsa_init", rsa_init},
     {"mg_rsa_private", rsa_private},
+    {"mg_rsa_private_batch", rsa_batch},
 };
 
 const size_t call_count = sizeof calls / sizeof *calls;

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FILLER = 0xa5, DIGITS = MG_WORD_BITS / 4, MAX_BLOCKS = 4096, MAX_COUNT = 128 };
+enum { FILLER = 0xa5, DIGITS = MG_WORD_BITS / 4, MAX_BLOCKS = 4096, MAX_COUNT = 256 };
 
 static char line[1 << 20];
 static void *blocks[MAX_BLOCKS];
@@ -200,6 +200,74 @@ static void batch(void)
     }
 }
 
+/* COUNT, and METHOD WORDS M A B for each. Results go over a, over b and apart, in turn. */
+static void products(void)
+{
+    static mg_word *r[MAX_COUNT];
+    static const mg_word *a[MAX_COUNT];
+    static const mg_word *b[MAX_COUNT];
+    static const mg_ctx *contexts[MAX_COUNT];
+    static size_t words[MAX_COUNT];
+    const size_t count = (size_t)integer();
+
+    require(count <= MAX_COUNT, "too many operations");
+    for (size_t i = 0; i < count; i++) {
+        mg_ctx *ctx = NULL;
+        const int status = context(&ctx, &words[i]);
+        mg_word *places[3] = {blank(words[i])};
+        for (size_t j = 1; j < 3; j++) {
+            places[j] = number(words[i]);
+            if (status == MG_OK) {
+                mg_to_mont(places[j], places[j], ctx);
+            }
+        }
+        contexts[i] = status == MG_OK ? ctx : NULL;
+        a[i] = places[1];
+        b[i] = places[2];
+        r[i] = places[i % 3];
+    }
+    const int status = mg_mul_batch(count, r, a, b, contexts);
+    printf("%d -", count ? checked(status, r[0], words[0] * sizeof(mg_word)) : status);
+    for (size_t i = 0; i < count && status == MG_OK; i++) {
+        mg_from_mont(r[i], r[i], contexts[i]);
+        print(r[i], words[i]);
+    }
+}
+
+/* COUNT, and METHOD WORDS P Q DP DQ QINV E C for each: its negated status, and its result. */
+static void signatures(void)
+{
+    static mg_word *r[MAX_COUNT];
+    static const mg_word *c[MAX_COUNT];
+    static const mg_rsa *keys[MAX_COUNT];
+    static size_t words[MAX_COUNT];
+    static int status[MAX_COUNT];
+    const size_t count = (size_t)integer();
+
+    require(count <= MAX_COUNT, "too many operations");
+    for (size_t i = 0; i < count; i++) {
+        const char *name = method();
+        const mg_word *k[5];
+        mg_rsa *key = filled(sizeof *key);
+        words[i] = (size_t)integer();
+        for (size_t j = 0; j < 5; j++) {
+            k[j] = number(words[i]);
+        }
+        if (mg_rsa_init_with(key, k[0], k[1], k[2], k[3], k[4], words[i], integer(), name)) {
+            mg_wipe(key, sizeof *key);
+        }
+        keys[i] = key;
+        mg_word *input = number(2 * words[i]);
+        c[i] = input;
+        r[i] = i % 2 ? input : blank(2 * words[i]);
+    }
+    printf("%d -", mg_rsa_private_batch(count, r, c, keys, status));
+    for (size_t i = 0; i < count; i++) {
+        printf(" %x", (unsigned)-checked(status[i], r[i], i % 2 ? 0 : 2 * words[i] * sizeof **r));
+        print(r[i], 2 * words[i]);
+    }
+}
+
 /* Flip one bit of a set-up key, as a hardware fault might: FIELD BIT, or "-" for none. */
 static void inject_fault(mg_rsa *key)
 {
@@ -284,6 +352,10 @@ static void run(const char *command)
 
     if (strcmp(command, "batch") == 0) {
         batch();
+    } else if (strcmp(command, "products") == 0) {
+        products();
+    } else if (strcmp(command, "signatures") == 0) {
+        signatures();
     } else if (strcmp(command, "rsa") == 0) {
         rsa();
     } else if (strstr(command, "_bytes")) {

@@ -67,3 +67,27 @@ def pack(digits, width=64):
 def unpack(value, count, width=64):
     """The inverse of `pack`."""
     return [value >> (width * i) & ((1 << width) - 1) for i in range(count)]
+
+
+class Spread:
+    """Moves `count` digits from `width` bits apart to `pitch` bits apart, in few long steps."""
+
+    def __init__(self, width, pitch, count):
+        # Round s moves up, all together, the digits whose index has bit s set.
+        self.rounds, gap = [], pitch - width
+        for s in reversed(range(count.bit_length())):
+            moving = (i for i in range(count) if i >> s & 1)
+            places = (width * i + gap * (i >> s + 1 << s + 1) for i in moving)
+            self.rounds.append((sum((1 << width) - 1 << place for place in places), gap << s))
+
+    def __call__(self, x):
+        for mask, distance in self.rounds:
+            moving = x & mask
+            x ^= moving ^ moving << distance
+        return x
+
+    def undo(self, x):
+        for mask, distance in reversed(self.rounds):
+            moving = x >> distance & mask
+            x ^= moving ^ moving << distance
+        return x

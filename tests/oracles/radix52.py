@@ -3,7 +3,7 @@
 import random
 from functools import cache
 
-from . import Case, negated_inverse, oracle, pack
+from . import Case, Spread, negated_inverse, oracle, pack
 
 WAYS = {"radix52": 1, "radix52x2": 2, "radix52x8": 8}
 B = 1 << 52
@@ -22,29 +22,13 @@ class Shape:
         self.lanes = [
             pack([B - 1, *[0] * (self.ways - 1)] * self.padded) << 64 * w for w in range(8)
         ]
-        # Round s moves up, all together, the digits whose index has bit s set.
-        self.rounds, gap = [], 64 * self.ways - 52
-        for s in reversed(range(self.padded.bit_length())):
-            moving = (i for i in range(self.padded) if i >> s & 1)
-            places = (52 * i + gap * (i >> s + 1 << s + 1) for i in moving)
-            self.rounds.append((sum(B - 1 << place for place in places), gap << s))
+        self.spread = Spread(52, 64 * self.ways, self.padded)
 
     def array(self, numbers):
-        total = 0
-        for way, x in enumerate(numbers):
-            for mask, distance in self.rounds:
-                moving = x & mask
-                x ^= moving ^ moving << distance
-            total |= x << 64 * way
-        return total
+        return sum(self.spread(x) << 64 * way for way, x in enumerate(numbers))
 
     def numbers(self, array):
-        for way in range(self.ways):
-            x = (array & self.lanes[way]) >> 64 * way
-            for mask, distance in reversed(self.rounds):
-                moving = x >> distance & mask
-                x ^= moving ^ moving << distance
-            yield x
+        return [self.spread.undo((array & self.lanes[w]) >> 64 * w) for w in range(self.ways)]
 
 
 @cache

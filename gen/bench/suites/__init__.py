@@ -1,7 +1,22 @@
 """Every suite, in the order of a full run. Each is one module here and a file of harness/bench."""
 
-from . import batch, kernels, methods, model, model_modexp, modexp, papers, rsa, setup, timing
+from . import (
+    batch,
+    kernels,
+    lanes,
+    methods,
+    model,
+    model_modexp,
+    modexp,
+    orders,
+    papers,
+    rsa,
+    setup,
+    threads,
+    timing,
+)
 
-_MODULES = (kernels, papers, methods, modexp, setup, rsa, batch, timing, model, model_modexp)
+_TIMED = (kernels, papers, methods, modexp, setup, rsa, batch, lanes, orders, threads, timing)
+_ALL = (*(module.SUITE for module in (*_TIMED, model, model_modexp)), orders.MODELLED)
 
-SUITES = {module.SUITE.name: module.SUITE for module in _MODULES}
+SUITES = {suite.name: suite for suite in _ALL}

@@ -5,27 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .. import floors
-from ..jobs import Job, Number, Task
-from ..operands import chained_power, full_length, residue
+from ..batches import SOURCE
+from ..batches import powers as task
+from ..jobs import Job
 from ..plans import Comparison, Plan, Row, Suite
 from ..powers import AUTO
 from ..session import Session
 
-SOURCE = "batch.c"
-
 _TARGETS = dict.fromkeys((1024, 2048), (1.1, 1.3))
-
-
-def task(bits: int, lanes: int) -> Task:
-    """Every lane has its own base, exponent and modulus."""
-
-    def joined(numbers: list[int]) -> Number:
-        return Number(sum(x << bits * i for i, x in enumerate(numbers)), bits * lanes)
-
-    a = [residue(bits, f"a{lane}") for lane in range(lanes)]
-    e, m = ([full_length(bits, f"{name}{lane}") for lane in range(lanes)] for name in "em")
-    answer = joined(list(map(chained_power, a, e, m))).value
-    return Task((joined(a), joined(e), joined(m), Number(lanes)), answer, operations=lanes)
 
 
 def plan(session: Session) -> Iterator[Plan]:

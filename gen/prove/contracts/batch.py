@@ -11,7 +11,7 @@ from ..machine.memory import Pointer
 from .call import Call, Contract, Number, Triple, interleaved
 
 _CELL = 4
-_WIDTHS = ((896, 29), (3520, 28), (4096, 27))
+_WIDTHS = ((1792, 29), (4096, 28))
 """Up to each size, the bits in a digit."""
 _TABLE_LENGTHS = (2, 4, 8, 16, 32)
 

@@ -1,0 +1,54 @@
+"""The x86-64 builder with AVX2."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .builder import Op
+from .ir import Bank, Form, Instruction, Reg
+from .x86 import X64
+
+_COMMUTATIVE = {"vpaddd", "vpaddq", "vpmuludq", "vpand", "vpor", "vpxor", "vpcmpeqd"}
+
+
+def _avx2(roles: str) -> Op:
+    return Op(roles, needs="avx avx2")
+
+
+class Avx2(X64):
+    vector = Bank("AVX", tuple(f"ymm{i}" for i in range(16)))
+
+    vmovd = _avx2("wr")
+    vmovdqa = _avx2("wr")
+    vmovdqu = _avx2("wr")
+    vpmovzxdq = _avx2("wr")
+    vpbroadcastd = _avx2("wr")
+    vpbroadcastq = _avx2("wr")
+    vpshufd = _avx2("wrr")
+    vpermq = _avx2("wrr")
+    vpaddd = _avx2("wrr")
+    vpaddq = _avx2("wrr")
+    vpsubd = _avx2("wrr")
+    vpmuludq = _avx2("wrr")
+    vpand = _avx2("wrr")
+    vpor = _avx2("wrr")
+    vpxor = _avx2("wrr")
+    vpcmpeqd = _avx2("wrr")
+    vpslld = _avx2("wrr")
+    vpsrld = _avx2("wrr")
+    vpsrlq = _avx2("wrr")
+    vzeroupper = Op("", writes=" ".join(vector.registers), needs="avx")
+
+    def clear(self, reg: Reg, note: object = "") -> None:
+        if reg.bank is self.vector:
+            self.emit(Form("vpxor", "w--", features=("avx", "avx2")), reg, reg, reg, note=note)
+        else:
+            super().clear(reg, note)
+
+    def text(self, instruction: Instruction) -> tuple[str, Sequence[str]]:
+        """A low register last makes the encoding a byte shorter. clang would swap it there."""
+        mnemonic, operands = super().text(instruction)
+        low, high = self.vector.registers[:8], self.vector.registers[8:]
+        if mnemonic in _COMMUTATIVE and operands[1] in low and operands[2] in high:
+            return mnemonic, [operands[0], operands[2], operands[1]]
+        return mnemonic, operands

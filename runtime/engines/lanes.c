@@ -1,0 +1,197 @@
+/* The engine for SSE2, AVX2 and NEON batches. An element is n rows, each with one short digit of
+ * every lane in a 32-bit cell. Its numbers are below 2R, and the Montgomery factor is B^n. */
+#include "../internal.h"
+
+typedef void lanes_product(mg_word *r, const mg_word *a, const mg_word *b, const mg_word *m,
+                           const mg_word *n0);
+
+struct lanes_kernels {
+    lanes_product *mul, *amm;
+    void (*asqr)(mg_word *r, const mg_word *a, const mg_word *m, const mg_word *n0);
+    void (*select)(mg_word *r, const mg_word *table, const mg_word *index, mg_word entries);
+};
+
+enum { LANES_CELLS = MG_WORD_BITS / 32 }; /* in a word */
+
+static void lanes_set_cell(mg_word *cells, size_t index, mg_word value)
+{
+    const uint32_t cell = (uint32_t)value;
+    memcpy((unsigned char *)cells + 4 * index, &cell, 4);
+}
+
+static mg_word lanes_cell(const mg_word *cells, size_t index)
+{
+    uint32_t cell;
+    memcpy(&cell, (const unsigned char *)cells + 4 * index, 4);
+    return cell;
+}
+
+/* The digits' width, as in the kernels' contracts. */
+static size_t lanes_width(const mg_job *job)
+{
+    return job->row->size * MG_WORD_BITS <= 1792 ? 29 : 28;
+}
+
+static size_t lanes_digits(const mg_job *job)
+{
+    const size_t cells = job->element_words * LANES_CELLS;
+    return job->row->ways == 8 ? cells / 8 : cells / 4;
+}
+
+/* The state is m, the factor squared, and a row of n0s. */
+static mg_word *lanes_factor_squared(const mg_job *job)
+{
+    return job->state + job->element_words;
+}
+
+static mg_word *lanes_n0(const mg_job *job)
+{
+    return job->state + 2 * job->element_words;
+}
+
+static void lanes_put(const mg_job *job, mg_word *element, size_t lane, const mg_word *number)
+{
+    const size_t bits = job->row->size * MG_WORD_BITS;
+    const size_t width = lanes_width(job);
+    const size_t digits = lanes_digits(job);
+
+    for (size_t i = 0, first = 0; i < digits; i++, first += width, lane += job->row->ways) {
+        const size_t count = first + width <= bits ? width : bits - first;
+        lanes_set_cell(element, lane, first < bits ? words_bits(number, first, count) : 0);
+    }
+}
+
+/* The lane must be worth less than R. */
+static void lanes_get(const mg_job *job, mg_word *number, const mg_word *element, size_t lane)
+{
+    const size_t size = job->row->size;
+    const size_t width = lanes_width(job);
+
+    words_set(number, size, 0);
+    for (size_t first = 0; first < size * MG_WORD_BITS; first += width, lane += job->row->ways) {
+        const mg_word digit = lanes_cell(element, lane);
+        const size_t index = first / MG_WORD_BITS;
+        const size_t shift = first % MG_WORD_BITS;
+        number[index] |= digit << shift;
+        if (shift + width > MG_WORD_BITS && index + 1 < size) {
+            number[index + 1] |= digit >> (MG_WORD_BITS - shift);
+        }
+    }
+}
+
+static NOINLINE void lanes_begin(const mg_job *job)
+{
+    TEMPORARY(x, job->row->size);
+    for (size_t lane = 0; lane < job->row->ways; lane++) {
+        const mg_ctx *ctx = job->ctx[lane];
+        mod_power_of_two(x, 2 * lanes_digits(job) * lanes_width(job), ctx);
+        lanes_put(job, lanes_factor_squared(job), lane, x);
+        lanes_put(job, job->state, lane, ctx->m);
+        lanes_set_cell(lanes_n0(job), lane, ctx->n0);
+    }
+}
+
+static void lanes_multiply(const mg_job *job, mg_word *r, const mg_word *a, const mg_word *b)
+{
+    const struct lanes_kernels *kernels = job->row->kernels;
+    kernels->amm(r, a, b, job->state, lanes_n0(job));
+    WRITTEN(r, job->element_words);
+}
+
+static void lanes_square(const mg_job *job, mg_word *r, const mg_word *a)
+{
+    const struct lanes_kernels *kernels = job->row->kernels;
+    kernels->asqr(r, a, job->state, lanes_n0(job));
+    WRITTEN(r, job->element_words);
+}
+
+static void lanes_select(const mg_job *job, mg_word *r, const mg_word *table, size_t entries,
+                         const mg_word *index)
+{
+    const struct lanes_kernels *kernels = job->row->kernels;
+    mg_word row[MAX_WAYS / LANES_CELLS] = {0};
+    for (size_t lane = 0; lane < job->row->ways; lane++) {
+        lanes_set_cell(row, lane, index[lane]);
+    }
+    kernels->select(r, table, row, entries);
+    WRITTEN(r, job->element_words);
+}
+
+static void lanes_enter(const mg_job *job, mg_word *r, mg_word *numbers)
+{
+    for (size_t lane = 0; lane < job->row->ways; lane++) {
+        lanes_put(job, r, lane, numbers + lane * job->row->size);
+    }
+    lanes_multiply(job, r, r, lanes_factor_squared(job));
+}
+
+/* A product with 1 is at most m. */
+static void lanes_leave(const mg_job *job, mg_word *numbers, mg_word *a)
+{
+    words_set(numbers, job->element_words, 0);
+    for (size_t lane = 0; lane < job->row->ways; lane++) {
+        lanes_set_cell(numbers, lane, 1);
+    }
+    lanes_multiply(job, a, a, numbers);
+    for (size_t lane = 0; lane < job->row->ways; lane++) {
+        lanes_get(job, numbers + lane * job->row->size, a, lane);
+    }
+}
+
+/* Word i of a number is LANES_CELLS cells, a row apart. Above its length they are zeros. */
+static void lanes_interleave(mg_word *rows, const mg_word *number, size_t lane,
+                             const mg_group *group)
+{
+    const size_t ways = group->row->ways;
+    const size_t words = group->ctx[lane]->words;
+    const size_t size = group->row->size;
+
+    for (size_t i = 0; i < size; i++) {
+        const mg_word word = i < words ? number[i] : 0;
+        for (unsigned shift = 0; shift < MG_WORD_BITS; shift += 32, lane += ways) {
+            lanes_set_cell(rows, lane, word >> shift);
+        }
+    }
+}
+
+static NOINLINE void lanes_products(const mg_group *group)
+{
+    const struct lanes_kernels *kernels = group->row->kernels;
+    const size_t ways = group->row->ways;
+    const size_t length = ways * group->row->size;
+    mg_word n0[MAX_WAYS / LANES_CELLS] = {0};
+    TEMPORARY(a, 3 * length);
+    mg_word *const b = a + length;
+    mg_word *const m = b + length;
+
+    a[0] = 0; /* gcc cannot tell that the loops run */
+    for (size_t lane = 0; lane < ways; lane++) {
+        lanes_interleave(a, group->a[lane], lane, group);
+        lanes_interleave(b, group->e[lane], lane, group);
+        lanes_interleave(m, group->ctx[lane]->m, lane, group);
+        lanes_set_cell(n0, lane, group->ctx[lane]->n0);
+    }
+    kernels->mul(a, a, b, m, n0);
+    WRITTEN(a, length);
+    for (size_t lane = 0; lane < ways; lane++) {
+        mg_word *const r = group->r[lane];
+        const size_t words = group->ctx[lane]->words;
+        for (size_t i = 0, cell = lane; i < words; i++) {
+            mg_word word = 0;
+            for (unsigned shift = 0; shift < MG_WORD_BITS; shift += 32, cell += ways) {
+                word |= lanes_cell(a, cell) << shift;
+            }
+            r[i] = word;
+        }
+    }
+}
+
+MAYBE_UNUSED static const mg_engine lanes_engine = {
+    .begin = lanes_begin,
+    .enter = lanes_enter,
+    .leave = lanes_leave,
+    .mul = lanes_multiply,
+    .sqr = lanes_square,
+    .select = lanes_select,
+    .mont_muls = lanes_products,
+};
