@@ -14,12 +14,14 @@ def _by_core(slow_multiplier: float, other: float, least_bits: int = 0) -> Speed
     return lambda bits, core: (slow_multiplier if core else other) if bits >= least_bits else 1.1
 
 
+STRIPS = Strips(8, row)
+
 METHODS = (
     Method(
         "ww",
         AARCH64,
         Aarch64,
-        Strips(8, row).kernels,
+        STRIPS.kernels,
         needs="nothing",
         good_for="cores with a fast 64-bit multiplier",
         about="Word-by-word Montgomery multiplication. The whole product comes first, so a "

@@ -19,18 +19,21 @@ def row(k: Armv7, window: list[Reg], strip: list[Reg], y: Reg, addend: Reg | Non
     return word
 
 
+STRIPS = Strips(4, row)
+GUARD = "defined(__ELF__) && defined(__ARM_FEATURE_DSP)"
+
 METHODS = (
     Method(
         "umaal",
         ARMV7,
         Armv7,
-        Strips(4, row).kernels,
+        STRIPS.kernels,
         needs="nothing on A and R profiles; the DSP extension on M",
         good_for="cores without NEON, Cortex-M, and small code",
         about="Word-by-word Montgomery multiplication with umaal. The whole product comes first, "
         "so a squaring needs only half of it. Product and reduction both run in strips of four "
         "words, with the running sum in registers. On Cortex-M this file assembles as Thumb-2.",
         speed=2.3,
-        guard="defined(__ELF__) && defined(__ARM_FEATURE_DSP)",
+        guard=GUARD,
     ),
 )

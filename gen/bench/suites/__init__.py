@@ -2,6 +2,7 @@
 
 from . import (
     batch,
+    kary,
     kernels,
     lanes,
     methods,
@@ -16,7 +17,7 @@ from . import (
     timing,
 )
 
-_TIMED = (kernels, papers, methods, modexp, setup, rsa, batch, lanes, orders, threads, timing)
+_TIMED = (kernels, papers, methods, modexp, setup, rsa, batch, lanes, orders, threads, kary, timing)
 _ALL = (*(module.SUITE for module in (*_TIMED, model, model_modexp)), orders.MODELLED)
 
 SUITES = {suite.name: suite for suite in _ALL}

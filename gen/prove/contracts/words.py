@@ -1,5 +1,7 @@
 """Kernels on plain arrays of machine words, with R = 2^bits."""
 
+from functools import partial
+
 from ..algebra.poly import Value
 from ..algebra.trace import ones
 from ..machine.memory import Pointer
@@ -39,19 +41,23 @@ def unreduced(x: int, m: int, bits: int) -> int:
     return x + (ones(bits) - x) // m * m * (x & 1)
 
 
-def wide(call: Call) -> None:
+def wide(call: Call, pieces: int = 1) -> None:
+    """The k-ary method's factors are pieces of the kernel's size."""
+    bits = call.bits // pieces
     x, y, _ = call.examples(call.bits)
-    r = call.pass_output("r", 2 * call.bits // call.word)
-    a, b = call.number("a", x), call.number("b", y)
+    r = call.pass_output("r", 2 * bits // call.word)
+    a, b = call.number("a", x & ones(bits), bits), call.number("b", y & ones(bits), bits)
     call.pass_array("a", a.digits)
     call.pass_array("b", b.digits)
     call.promise(r, a.value * b.value)
 
 
-CONTRACTS = {
+CONTRACTS: dict[tuple[str, str], Contract] = {
     ("words", "mul"): montgomery(square=False, reduced=True),
     ("words", "sqr"): montgomery(square=True, reduced=True),
     ("words", "amm"): montgomery(square=False, reduced=False),
     ("words", "asqr"): montgomery(square=True, reduced=False),
     ("words", "wide"): wide,
+    ("kary2", "wide"): partial(wide, pieces=2),
+    ("kary4", "wide"): partial(wide, pieces=4),
 }
