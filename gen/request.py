@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from . import profile as profiles
-from . import template
+from . import rns, template
 from .catalogue import METHODS
 from .contract import Contract
 from .errors import UsageError, unknown
@@ -160,7 +160,7 @@ def parse_targets(target: Listed) -> tuple[str, ...]:
 
 
 def parse_methods(method: Listed) -> tuple[str, ...]:
-    return _names("method", method, {m.name: m.name for m in METHODS})
+    return _names("method", method, {name: name for name in (*(m.name for m in METHODS), rns.NAME)})
 
 
 def _select(targets: tuple[str, ...], names: tuple[str, ...]) -> list[Method[Any]]:
@@ -224,11 +224,13 @@ def _check_methods(
     sizes: tuple[int, ...], targets: tuple[str, ...], names: tuple[str, ...], notices: list[str]
 ) -> None:
     selected = _select(targets, names)
+    if rns.NAME in names and sizes[-1] not in rns.SIZES:
+        raise UsageError(f"{rns.NAME} goes up to {rns.SIZES[-1]} bits, not {sizes[-1]}")
     for name in names:
-        if all(method.name != name for method in selected):
+        if name != rns.NAME and all(method.name != name for method in selected):
             homes = ", ".join(method.target.name for method in _select((), (name,)))
             raise UsageError(f"{name} is a method for {homes}, not for {', '.join(targets)}")
-    if not selected:
+    if not selected and rns.NAME not in names:
         raise UsageError(f"there is no method for {', '.join(targets)}")
     for method in selected:
         if missing := ", ".join(str(bits) for bits in sizes if bits not in method.sizes):

@@ -63,6 +63,7 @@ def executable(program: Program) -> Path:
     flags = (*_CFLAGS, *program.flags)
     headers = [path.read_bytes() for path in sorted(harness.glob("*.h"))]
     interface = (drop.folder / "montgen.h").read_bytes()
+    opencl = [path.read_bytes() for path in sorted(drop.folder.glob("opencl/*.h"))]
 
     def compiled(source: Path, includes: list[bytes], *more: str) -> Path:
         key: cache.Key = [*tools.cc, *flags, *more, source.read_bytes(), *includes]
@@ -76,11 +77,13 @@ def executable(program: Program) -> Path:
         *(compiled(path, headers) for path in (harness / "timer.c", harness / "cpu.c", table)),
         compiled(harness / program.source, [*headers, interface], *peer_flags),
         *(compiled(path, [interface]) for path in drop.folder.glob("montgen.c")),
+        *(compiled(path, [interface, *opencl]) for path in drop.folder.glob("opencl/rns.c")),
         *(compiled(path, []) for path in sorted((drop.folder / drop.target).glob("*.S"))),
     ]
     inputs = [*objects, *(archive for peer in program.peers for archive in peer.archives)]
     key = (*map(str, inputs), *(peer.version for peer in program.peers))
-    return cache.made("timer", key, lambda path: tools.link(path, *inputs, *flags, "-pthread"))
+    arguments: list[str | Path] = [*inputs, *flags, "-pthread"]
+    return cache.made("timer", key, lambda path: tools.link(path, *arguments, static=not opencl))
 
 
 def _symbol_table(drop: Drop) -> str:

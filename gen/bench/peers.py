@@ -56,5 +56,18 @@ def _ipp(tools: Toolchain) -> Peer:
     return Peer(f"Intel IPP {metadata.version('ipp-crypto-static')}", flags, archives)
 
 
-FINDERS: dict[str, Callable[[Toolchain], Peer]] = {"ipp": _ipp, "gmp": _gmp, "openssl": _openssl}
+def _opencl(tools: Toolchain) -> Peer:
+    """No peer, but found and linked like one. Its loader is a shared library."""
+    loader = Path(call(*tools.cc, "-print-file-name=libOpenCL.so").strip())
+    if not loader.is_absolute():
+        raise UsageError("it is not installed (apt install ocl-icd-opencl-dev pocl-opencl-icd)")
+    return Peer("OpenCL 1.2", ("-DHAVE_OPENCL",), (loader,))
+
+
+FINDERS: dict[str, Callable[[Toolchain], Peer]] = {
+    "ipp": _ipp,
+    "gmp": _gmp,
+    "openssl": _openssl,
+    "opencl": _opencl,
+}
 """In link order. Each raises UsageError if its library cannot be had."""

@@ -115,6 +115,43 @@ static void run_threads(bench_job *job, size_t steps)
 }
 #endif
 
+#ifdef HAVE_OPENCL
+#include "opencl/rns.h"
+
+static const char *prepare_device(bench_job *job, mg_rns_estimator estimator)
+{
+    const char *unavailable = prepare_batch(job);
+    mg_rns *rns = NULL;
+    int status = mg_rns_open(&rns, NULL, estimator);
+    if (unavailable || status != MG_OK)
+        return unavailable ? unavailable : mg_rns_strerror(status);
+    ((batch_state *)job->state)->scratch = rns;
+    job->label = mg_rns_device(rns);
+    return NULL;
+}
+
+static const char *prepare_kawamura(bench_job *job)
+{
+    return prepare_device(job, MG_RNS_KAWAMURA);
+}
+
+static const char *prepare_reciprocals(bench_job *job)
+{
+    return prepare_device(job, MG_RNS_RECIPROCALS);
+}
+
+static void run_device(bench_job *job, size_t steps)
+{
+    batch_state *s = job->state;
+    const mg_word *const *a = (const mg_word *const *)s->x;
+    size_t ebits = s->words * BENCH_WORD_BITS;
+    while (steps--) {
+        int status = mg_rns_modexp_batch(s->lanes, s->x, a, s->e, ebits, s->ctx, s->scratch);
+        bench_require(status == MG_OK, mg_rns_strerror(status));
+    }
+}
+#endif
+
 #ifdef HAVE_IPP
 #include <crypto_mb/exp.h>
 
@@ -150,6 +187,10 @@ const bench_contender bench_suite[] = {
     {"batch", prepare_batch, run_batch, NULL},
     {"products", prepare_batch, run_products, NULL},
     {"each-product", prepare_batch, run_each_product, NULL},
+#ifdef HAVE_OPENCL
+    {"kawamura", prepare_kawamura, run_device, NULL},
+    {"reciprocals", prepare_reciprocals, run_device, NULL},
+#endif
 #ifdef _OPENMP
     {"threads", prepare_threads, run_threads, NULL},
 #endif

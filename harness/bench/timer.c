@@ -126,10 +126,10 @@ static uint64_t overhead(entry e)
     return least;
 }
 
-/* Not with OpenMP, whose threads would all inherit the one core. */
+/* Not where a contender starts threads, which would all inherit the one core. */
 static void pin_to_this_core(void)
 {
-#ifndef _OPENMP
+#if !defined(_OPENMP) && !defined(BENCH_THREADS)
     cpu_set_t cores;
     int core = sched_getcpu();
     CPU_ZERO(&cores);

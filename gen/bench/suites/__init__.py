@@ -11,13 +11,28 @@ from . import (
     modexp,
     orders,
     papers,
+    rns,
     rsa,
     setup,
     threads,
     timing,
 )
 
-_TIMED = (kernels, papers, methods, modexp, setup, rsa, batch, lanes, orders, threads, kary, timing)
+_TIMED = (
+    kernels,
+    papers,
+    methods,
+    modexp,
+    setup,
+    rsa,
+    batch,
+    lanes,
+    orders,
+    threads,
+    kary,
+    rns,
+    timing,
+)
 _ALL = (*(module.SUITE for module in (*_TIMED, model, model_modexp)), orders.MODELLED)
 
 SUITES = {suite.name: suite for suite in _ALL}
