@@ -132,14 +132,14 @@ INTERNAL const mg_row *dispatch_widen(const mg_ctx *ctx, size_t count)
     return best;
 }
 
-/* A row's cost is that of an exponentiation. A lone product in its lanes costs a third more,
+/* A row's cost is that of an exponentiation. A lone product in its lanes costs a sixth more,
  * since it is no square and must be interleaved and converted. */
 INTERNAL const mg_row *dispatch_products(const mg_ctx *ctx)
 {
     for (const mg_row *row = ctx->table->first; row != ctx->table->generic; row++) {
         if (row->engine->mont_muls && !ctx->power->engine->mont_mul &&
             allowed(row, ctx->power, ctx->forced)) {
-            return ctx->forced || 4 * row->cost < 3 * row->ways * ctx->product->cost ? row : NULL;
+            return ctx->forced || 7 * row->cost < 6 * row->ways * ctx->product->cost ? row : NULL;
         }
     }
     return NULL;

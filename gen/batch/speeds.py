@@ -29,5 +29,5 @@ def armv7(bits: int, core: str) -> float:
 
 
 def aarch64(bits: int, core: str) -> float:
-    """It wins only beside a slow multiplier, and only where `radix` has too few digits to."""
-    return (2.0 if bits < 384 else 2.8) if core else 1.6
+    """It beats only `ww` on a slow multiplier, and too narrowly for lone products."""
+    return 1.6
