@@ -32,6 +32,8 @@ class Contract:
     ensures: str
     tag: str = ""
     """Follows the op in a symbol, where one method has the same op under several ABIs."""
+    layout: tuple[tuple[str, int], ...] = ()
+    """For the manifest: how a field kernel keeps its numbers, where that is not plain words."""
 
 
 def _montgomery(op: str, operands: str, product: str, requires: str, bound: str) -> Contract:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, TypeVar
 
 from .asm.builder import Builder, Setting
 from .contract import Contract
 from .engine import Engine, Speed
+from .field.primes import Field
 from .targets import Target
 
 MIN_BITS = 128
@@ -42,6 +43,13 @@ class Method(Generic[B]):
     """Kernels that the library never calls. A drop has them only if it names the method."""
     unrolled_to: int = MAX_BITS
     """Above this size, a drop has the unrolled form only if it asks for that."""
+    prime_field: Field | None = None
+    """Given if the kernels have its modulus folded in."""
+
+    @classmethod
+    def for_field(cls, prime_field: Field, *arguments: Any, **facts: Any) -> Method[B]:
+        size = range(prime_field.bits, prime_field.bits + 1)
+        return replace(cls(*arguments, **facts), sizes=size, prime_field=prime_field)
 
     @property
     def size_rule(self) -> str:

@@ -13,6 +13,9 @@ from . import rns, template
 from .catalogue import METHODS
 from .contract import Contract
 from .errors import UsageError, unknown
+from .field import selection
+from .field.methods import SAMPLES
+from .field.primes import CURVES
 from .method import MAX_BITS, MIN_BITS, Method
 from .targets import TARGETS
 from .template import Template
@@ -48,8 +51,13 @@ class Unit:
         return "_loop" if self.form == "loop" else ""
 
     @property
+    def label(self) -> str:
+        """In names: the size, or else the field."""
+        return self.method.prime_field.name if self.method.prime_field else str(self.bits)
+
+    @property
     def path(self) -> str:
-        return f"{self.method.target.name}/{self.method.name}_{self.bits}{self.suffix}.S"
+        return f"{self.method.target.name}/{self.method.name}_{self.label}{self.suffix}.S"
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,12 @@ class Request:
     notices: tuple[str, ...] = ()
     profile: profiles.Profile = field(default_factory=profiles.Profile)
     """Only those of its choices that the drop has the kernels for."""
+    fields: selection.Selection = field(default_factory=selection.Selection)
+    """If there are any, `sizes` may be empty."""
+
+    @property
+    def max_bits(self) -> int:
+        return (self.sizes or DEFAULT_SIZES)[-1]
 
     @property
     def command(self) -> str:
@@ -72,6 +86,7 @@ class Request:
         schedule = self.template.name or TEMPLATE_FILE
         options = {
             "bits": ",".join(map(str, self.sizes)),
+            **self.fields.options,
             "target": ",".join(self.targets),
             "method": ",".join(self.methods),
             "unroll": ",".join(self.forms),
@@ -83,11 +98,13 @@ class Request:
 
     @property
     def default_folder(self) -> Path:
-        return Path("out", "+".join(map(str, self.sizes)))
+        return Path("out", "+".join([*map(str, self.sizes), *(f.name for f in self.fields.fields)]))
 
     def template_for(self, unit: Unit) -> Template:
         """The profile's template for its own choices, unless the request names another."""
         choice = self.profile.choice(unit.method.target.name, unit.bits)
+        if unit.method.prime_field:
+            return self.template
         if choice and choice.method == unit.method.name and self.template.name == template.DEFAULT:
             return template.load(choice.schedule)
         return self.template
@@ -98,7 +115,12 @@ class Request:
         return bool(choice and (choice.method, choice.unroll) == (unit.method.name, unit.form))
 
     def units(self) -> Iterator[Unit]:
-        for method in _select(self.targets, self.methods):
+        yield from self.sized_units()
+        for method in _select(self.targets, self.methods, self.fields.methods()):
+            yield Unit(method, method.sizes[0], "full")
+
+    def sized_units(self) -> Iterator[Unit]:
+        for method in _select(self.targets, self.methods, METHODS):
             for bits in self.sizes:
                 default = (
                     FORMS if bits <= min(UNROLLED_BY_DEFAULT, method.unrolled_to) else ("loop",)
@@ -118,29 +140,34 @@ def parse(
     symbol_prefix: str | None = None,
     schedule: str | Path | None = None,
     profile: str | Path | None = None,
+    modulus: str | int | None = None,
+    name: str | None = None,
+    curve: Listed = None,
 ) -> Request:
     """Check the options of `montgen gen`, raising UsageError on the first bad one."""
     notices: list[str] = []
-    sizes = _sizes(bits, limbs, notices)
+    fields = selection.parse(modulus, name, _curves(curve), notices)
+    sizes = _sizes(bits, limbs, notices) or (() if fields.fields else DEFAULT_SIZES)
     targets = parse_targets(target)
     methods = parse_methods(method)
     forms = _names(
         "form", unroll, {"full": "full", "loop": "loop", "unrolled": "full", "looped": "loop"}
     )
-    if "full" in forms and sizes[-1] > UNROLLED_AT_MOST:
+    if "full" in forms and max(sizes, default=0) > UNROLLED_AT_MOST:
         raise UsageError(f"--unroll full goes up to {UNROLLED_AT_MOST} bits, not {sizes[-1]}")
-    _check_methods(sizes, targets, methods, notices)
+    _check_methods([*(METHODS if sizes else ()), *fields.methods()], targets, methods)
+    _check_sizes(sizes, targets, methods, notices)
     prefix = DEFAULT_PREFIX if symbol_prefix is None else symbol_prefix
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", prefix):
         raise UsageError(f"the symbol prefix {prefix!r} is not a C identifier")
     chosen = template.load(schedule or template.DEFAULT)
-    checked = Request(sizes, targets, methods, forms, prefix, chosen, tuple(notices))
+    checked = Request(sizes, targets, methods, forms, prefix, chosen, tuple(notices), fields=fields)
     return checked if profile is None else _tuned(checked, profiles.load(profile))
 
 
 def _tuned(request: Request, profile: profiles.Profile) -> Request:
     whole = replace(request, profile=profile)
-    used = {(u.method.target.name, u.bits) for u in whole.units() if whole.is_tuned(u)}
+    used = {(u.method.target.name, u.bits) for u in whole.sized_units() if whole.is_tuned(u)}
     names = {
         key: f"{c.method} ({c.unroll}) for {key[0]} at {key[1]} bits"
         for key, c in profile.choices.items()
@@ -160,13 +187,24 @@ def parse_targets(target: Listed) -> tuple[str, ...]:
 
 
 def parse_methods(method: Listed) -> tuple[str, ...]:
-    return _names("method", method, {name: name for name in (*(m.name for m in METHODS), rns.NAME)})
+    names = (*(method.name for method in (*METHODS, *SAMPLES)), rns.NAME)
+    return _names("method", method, {name: name for name in names})
 
 
-def _select(targets: tuple[str, ...], names: tuple[str, ...]) -> list[Method[Any]]:
+def _curves(curve: Listed) -> tuple[str, ...]:
+    if curve is None:
+        return ()
+    if not _items(curve):
+        raise UsageError("no curve given")
+    return _names("curve", curve, selection.CURVE_SPELLINGS) or tuple(CURVES)
+
+
+def _select(
+    targets: tuple[str, ...], names: tuple[str, ...], among: Iterable[Method[Any]]
+) -> list[Method[Any]]:
     return [
         method
-        for method in METHODS
+        for method in among
         if (not targets or method.target.name in targets) and (not names or method.name in names)
     ]
 
@@ -196,7 +234,7 @@ def _sizes(bits: Listed, limbs: Listed, notices: list[str]) -> tuple[int, ...]:
         raise UsageError(
             f"the limbs make {limb_sizes} bits, but the bits are {bit_sizes}: give one"
         )
-    return from_bits or from_limbs or DEFAULT_SIZES
+    return from_bits or from_limbs
 
 
 def _read_sizes(unit: str, value: Listed, unit_bits: int, notices: list[str]) -> tuple[int, ...]:
@@ -221,18 +259,28 @@ def _read_sizes(unit: str, value: Listed, unit_bits: int, notices: list[str]) ->
 
 
 def _check_methods(
-    sizes: tuple[int, ...], targets: tuple[str, ...], names: tuple[str, ...], notices: list[str]
+    offered: list[Method[Any]], targets: tuple[str, ...], names: tuple[str, ...]
 ) -> None:
-    selected = _select(targets, names)
-    if rns.NAME in names and sizes[-1] not in rns.SIZES:
-        raise UsageError(f"{rns.NAME} goes up to {rns.SIZES[-1]} bits, not {sizes[-1]}")
+    selected = _select(targets, names, offered)
     for name in names:
         if name != rns.NAME and all(method.name != name for method in selected):
-            homes = ", ".join(method.target.name for method in _select((), (name,)))
+            homes = ", ".join(dict.fromkeys(m.target.name for m in _select((), (name,), offered)))
+            if not homes:
+                others = ", ".join(dict.fromkeys(method.name for method in offered))
+                raise UsageError(f"{name} has no kernels for what is asked; these do: {others}")
             raise UsageError(f"{name} is a method for {homes}, not for {', '.join(targets)}")
     if not selected and rns.NAME not in names:
         raise UsageError(f"there is no method for {', '.join(targets)}")
-    for method in selected:
+
+
+def _check_sizes(
+    sizes: tuple[int, ...], targets: tuple[str, ...], names: tuple[str, ...], notices: list[str]
+) -> None:
+    if rns.NAME in names and not sizes:
+        raise UsageError(f"{rns.NAME} needs a size: give --bits")
+    if rns.NAME in names and sizes[-1] not in rns.SIZES:
+        raise UsageError(f"{rns.NAME} goes up to {rns.SIZES[-1]} bits, not {sizes[-1]}")
+    for method in _select(targets, names, METHODS):
         if missing := ", ".join(str(bits) for bits in sizes if bits not in method.sizes):
             rule = f"{method.name} on {method.target.name} needs {method.size_rule}"
             if names:

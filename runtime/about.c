@@ -1,6 +1,12 @@
 /* What a caller may ask about the library itself. */
 #include "internal.h"
 
+/* As arrays these are not pooled with other strings, and a linker can leave them out. */
+static const char bad_curve[] = "the curve is not in this drop";
+static const char bad_coordinate[] = "a coordinate is not below the field's prime";
+static const char bad_point[] = "the point is not on the curve";
+static const char bad_scalar[] = "the scalar is 0, or not below the group's order";
+
 const char *mg_strerror(int status)
 {
     switch (status) {
@@ -22,6 +28,14 @@ const char *mg_strerror(int status)
         return "the caller and montgen.c disagree about MG_MAX_BITS";
     case MG_ERR_CONTEXT:
         return "the context or key is not set up";
+    case MG_ERR_CURVE:
+        return bad_curve;
+    case MG_ERR_COORDINATE:
+        return bad_coordinate;
+    case MG_ERR_POINT:
+        return bad_point;
+    case MG_ERR_SCALAR:
+        return bad_scalar;
     default:
         return "unknown status";
     }

@@ -17,14 +17,18 @@
 
 enum {
     MG_OK = 0,
-    MG_ERR_LENGTH = -1, /* the length is 0 or above MG_MAX_BITS */
-    MG_ERR_SMALL = -2,  /* the modulus is below 3 */
-    MG_ERR_EVEN = -3,   /* the modulus is even */
-    MG_ERR_METHOD = -4, /* the method is unknown, or does not suit this CPU, drop or modulus */
-    MG_ERR_RANGE = -5,  /* c is not below n, or a number does not fit its buffer */
-    MG_ERR_KEY = -6,    /* the key is inconsistent, or a fault spoilt the result */
-    MG_ERR_BUILD = -7,  /* the caller and montgen.c disagree about MG_MAX_BITS */
-    MG_ERR_CONTEXT = -8 /* the context or key is wiped, or zeroed and never set up */
+    MG_ERR_LENGTH = -1,      /* the length is 0 or above MG_MAX_BITS */
+    MG_ERR_SMALL = -2,       /* the modulus is below 3 */
+    MG_ERR_EVEN = -3,        /* the modulus is even */
+    MG_ERR_METHOD = -4,      /* the method is unknown, or does not suit this CPU, drop or modulus */
+    MG_ERR_RANGE = -5,       /* c is not below n, or a number does not fit its buffer */
+    MG_ERR_KEY = -6,         /* the key is inconsistent, or a fault spoilt the result */
+    MG_ERR_BUILD = -7,       /* the caller and montgen.c disagree about MG_MAX_BITS */
+    MG_ERR_CONTEXT = -8,     /* the context or key is wiped, or zeroed and never set up */
+    MG_ERR_CURVE = -9,       /* the curve is not in this drop */
+    MG_ERR_COORDINATE = -10, /* a coordinate is not below the field's prime */
+    MG_ERR_POINT = -11,      /* the point is not on the curve */
+    MG_ERR_SCALAR = -12      /* the scalar is 0, or not below the group's order */
 };
 
 /* A sentence for a status. */
@@ -111,6 +115,35 @@ MG_API int mg_rsa_private(mg_word *r, const mg_word *c, const mg_rsa *key);
  * neighbours with one length and one e run together. */
 MG_API int mg_rsa_private_batch(size_t count, mg_word *const r[], const mg_word *const c[],
                                 const mg_rsa *const key[], int status[]);
+
+/* The NIST curves. P-192 is for legacy use only. */
+typedef enum { MG_P192 = 192, MG_P224 = 224, MG_P256 = 256, MG_P384 = 384, MG_P521 = 521 } mg_curve;
+
+/* (rx, ry) = k * (x, y), on a curve that the drop was made with. All five are big-endian and as
+ * long as the field: 24, 28, 32, 48 or 66 bytes. Nothing but the status depends on their values.
+ * ry may be NULL, as for ECDH. */
+MG_API int mg_ec_mul(mg_curve curve, uint8_t *rx, uint8_t *ry, const uint8_t *k, const uint8_t *x,
+                     const uint8_t *y);
+
+/* mg_ec_mul for each i below count, several at once where that is faster, and on threads if
+ * montgen.c is compiled with OpenMP. status[i] is each one's own: a bad operation leaves its
+ * outputs untouched and does not stop the others. Returns the first status that is not MG_OK.
+ * ry may be NULL. An output may be an input of its own operation, but not of another. */
+MG_API int mg_ec_mul_batch(mg_curve curve, size_t count, uint8_t *const rx[], uint8_t *const ry[],
+                           const uint8_t *const k[], const uint8_t *const x[],
+                           const uint8_t *const y[], int status[]);
+
+/* The same with the named method or not at all: "generic", or a method that manifest.json has for
+ * the curve's field. NULL leaves the choice to the library. */
+MG_API int mg_ec_mul_with(mg_curve curve, uint8_t *rx, uint8_t *ry, const uint8_t *k,
+                          const uint8_t *x, const uint8_t *y, const char *method);
+MG_API int mg_ec_mul_batch_with(mg_curve curve, size_t count, uint8_t *const rx[],
+                                uint8_t *const ry[], const uint8_t *const k[],
+                                const uint8_t *const x[], const uint8_t *const y[], int status[],
+                                const char *method);
+
+/* The method that mg_ec_mul uses on this CPU, or NULL if the drop does not have the curve. */
+MG_API const char *mg_ec_method(mg_curve curve);
 
 /* Between numbers and big-endian bytes, which must not overlap. Either side may be the longer,
  * as long as the value fits. */

@@ -22,7 +22,7 @@ def shaped(reg: Reg, shape: str) -> View:
 
 
 @dataclass(frozen=True, slots=True)
-class _Fixed(Operand):
+class Fixed(Operand):
     text: str
 
 
@@ -43,12 +43,15 @@ def _neon(roles: str, mnemonic: str = "") -> Op:
 
 class Aarch64(Arm):
     word = 8
-    zero = _Fixed("xzr")
+    zero = Fixed("xzr")
     general = Bank("general", tuple(f"x{i}" for i in range(29) if i != 18), rotate=True)
     vectors = Bank("NEON", tuple(f"v{i}" for i in (*range(8), *range(16, 32))), rotate=True)
     stack_pointer = "sp"
     argument_registers = ("x0", "x1", "x2", "x3", "x4")
 
+    movz = Op("wr-")
+    movn = Op("wr-")
+    movk = Op("xr-")
     ldp = Op("wwr")
     stp = Op("rrw")
     umulh = Op("wrr")
@@ -98,7 +101,7 @@ class Aarch64(Arm):
         return regs if size == 8 else [narrow(reg) for reg in regs]
 
     def selector(self) -> Callable[[Reg, Reg], None]:
-        return lambda x, y: self.csel(x, y, x, _Fixed("cc"))
+        return lambda x, y: self.csel(x, y, x, Fixed("cc"))
 
     def product(self, x: Reg, y: Reg) -> tuple[Reg, Reg]:
         low, high = self.reg("low"), self.reg("high")
@@ -123,7 +126,7 @@ class Aarch64(Arm):
         self.cbnz(loop.counter, loop.label)
 
     def _operand(self, operand: Operand | int) -> str:
-        return operand.text if isinstance(operand, _Fixed) else super()._operand(operand)
+        return operand.text if isinstance(operand, Fixed) else super()._operand(operand)
 
     def _view(self, view: View) -> str:
         if view.form.startswith("."):

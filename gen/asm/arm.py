@@ -39,6 +39,7 @@ class Arm(Builder):
     """The last operand of an `adc` or `sbc` that only takes in the carry."""
 
     mov = Op("wr")
+    mvn = Op("wr")
     ldr = Op("wr")
     str_ = Op("rw")
     add = Op("wrr")

@@ -96,6 +96,7 @@ class Armv7(Arm):
     argument_registers = ("r0", "r1", "r2", "r3", "r12")
 
     movw = Op("wr")
+    movt = Op("xr")
     bic = Op("wrr")
     teq = Op("rr", writes="Z")
     bne = Op("-", "Z")

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from math import gcd, isqrt
 
+from . import curves
+
 SETS = ("random", "sparse", "dense")
 """A modulus, base and exponent that are random, nearly all zeros, and nearly all ones."""
 
@@ -28,6 +30,7 @@ class Case:
     prime_bits: int = 0
     """Of each half of an RSA key, or 0 for no RSA."""
     hollow: bool = False
+    curve: curves.CurveCase | None = None
 
 
 def source(
@@ -45,7 +48,9 @@ def source(
         *key, c = _rsa(rng, case.prime_bits, name) if case.prime_bits else (0,) * 6
         public = (case.bits // word_bits, case.prime_bits // word_bits, int(case.hollow))
         numbers = map(array, _operands(rng, case.bits, name))
-        return braces([f'"{case.method}"', *public, *numbers, braces(map(array, key)), array(c)])
+        secrets = [*numbers, braces(map(array, key)), array(c)]
+        secrets += map(braces, curves.secrets(case.curve, name))
+        return braces([f'"{case.method}"', *public, *curves.public(case.curve), *secrets])
 
     entries = ",\n".join(entry(case, name) for name in sets for case in cases)
     return (

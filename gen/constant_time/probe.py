@@ -15,7 +15,7 @@ from ..errors import UsageError
 from ..targets import TARGETS
 from ..toolchain import call, find, llvm
 from ..toolchain.compiler import TRIPLES
-from . import inputs
+from . import curves, inputs
 from .checkers import HARNESS, Checker, CheckFailed, Leak, Memcheck, Traces
 from .inputs import Case, Plant
 
@@ -33,12 +33,18 @@ class Drop:
     folder: Path
     prefix: str
     kernels: list[dict[str, Any]]
+    curves: Sequence[str] = ()
 
     @classmethod
     def read(cls, folder: Path) -> Drop:
         try:
             manifest = json.loads((folder / MANIFEST).read_bytes())
-            drop = cls(folder.absolute(), manifest["prefix"], manifest["kernels"])
+            drop = cls(
+                folder.absolute(),
+                manifest["prefix"],
+                manifest["kernels"],
+                manifest.get("curves", ()),
+            )
             names = [k[key] for k in drop.kernels for key in ("symbol", "method", "unroll")]
             names += [drop.prefix, *(name for k in drop.kernels for name in k["features"])]
             sound = all(re.fullmatch(r"\w+", name, re.ASCII) for name in names)
@@ -103,14 +109,16 @@ class Probe:
 
     def _cases(self) -> list[Case]:
         """Every file at its size. At a method's first size also RSA, which pads its primes."""
-        files = {(k["bits"], f"{k['method']}/{k['unroll']}", k["file"]) for k in self._kernels}
+        sized = (k for k in self._kernels if "field" not in k)
+        files = {(k["bits"], f"{k['method']}/{k['unroll']}", k["file"]) for k in sized}
         cases, seen = [Case("generic", 128, 128)], set()
         for bits, name, file in sorted(files):
             method = name.partition("/")[0]
             prime_bits = 0 if method in seen else min(bits, _RSA_BITS)
             cases.append(Case(name, bits, prime_bits, file in self._hollow))
             seen.add(method)
-        return cases
+        on_curves = curves.cases(self._kernels, self.drop.curves)
+        return [*cases, *(Case("generic", 128, curve=case) for case in on_curves)]
 
     def _flags(self) -> list[str]:
         """The library is told its features, so it calls even what CPUID would hide."""

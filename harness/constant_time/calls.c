@@ -88,6 +88,32 @@ static int rsa_batch(state *s)
     return s->in.rsa_words ? mg_rsa_private_batch(2, r, c, keys, status) : MG_OK;
 }
 
+static int ec_mul(state *s)
+{
+    const inputs *in = &s->in;
+    if (in->curve == 0) {
+        return MG_OK;
+    }
+    return mg_ec_mul_with((mg_curve)in->curve, s->point[0][0], s->point[0][1], in->scalar, in->x,
+                          in->y, in->curve_method);
+}
+
+static int ec_batch(state *s)
+{
+    const inputs *in = &s->in;
+    if (in->curve_batch == 0) {
+        return MG_OK;
+    }
+    int status[EC_BATCH];
+    uint8_t *const rx[EC_BATCH] = {s->point[0][0], s->point[1][0]};
+    uint8_t *const ry[EC_BATCH] = {s->point[0][1], s->point[1][1]};
+    const uint8_t *const k[EC_BATCH] = {in->scalar, in->scalar};
+    const uint8_t *const x[EC_BATCH] = {in->x, in->x};
+    const uint8_t *const y[EC_BATCH] = {in->y, in->y};
+    return mg_ec_mul_batch_with((mg_curve)in->curve, in->curve_batch, rx, ry, k, x, y, status,
+                                in->curve_method);
+}
+
 const call calls[] = {
     {"mg_init", init},
     {"mg_to_mont", enter_a},
@@ -106,6 +132,8 @@ const call calls[] = {
     {"mg_rsa_init", rsa_init},
     {"mg_rsa_private", rsa_private},
     {"mg_rsa_private_batch", rsa_batch},
+    {"mg_ec_mul", ec_mul},
+    {"mg_ec_mul_batch", ec_batch},
 };
 
 const size_t call_count = sizeof calls / sizeof *calls;

@@ -4,15 +4,21 @@
 
 #include "montgen.h"
 
+enum { EC_BYTES = 66, EC_BATCH = 2 };
+
 /* The secrets for one method at one size. Only the fields before m are public. */
 typedef struct {
     const char *method;
     size_t words;
     size_t rsa_words; /* 0 to leave RSA out */
     size_t hollow;    /* whether the checker has replaced the kernels by empty functions */
+    int curve;        /* 0 to leave curves out */
+    const char *curve_method;
+    size_t curve_batch; /* how many points to multiply in a batch, if any */
     mg_word m[MG_MAX_WORDS], a[MG_MAX_WORDS], b[MG_MAX_WORDS];
     mg_word key[5][MG_MAX_WORDS]; /* p, q, dp, dq, qinv */
     mg_word c[2 * MG_MAX_WORDS];
+    uint8_t scalar[EC_BYTES], x[EC_BYTES], y[EC_BYTES];
 } inputs;
 
 /* Generated: `case_count` cases for each set of secrets, and a leak to plant, if any. */
@@ -28,6 +34,7 @@ typedef struct {
     mg_rsa key;
     mg_word r[BATCH][2 * MG_MAX_WORDS];
     uint8_t bytes[sizeof(mg_word) * MG_MAX_WORDS + 3];
+    uint8_t point[EC_BATCH][2][EC_BYTES];
 } state;
 
 /* In order, since each may use what an earlier one made. They return a status. */

@@ -133,6 +133,15 @@ static int full_batch(state *s)
     return mg_modexp_batch(8, r, a, a, s->in.words * MG_WORD_BITS, ctx);
 }
 
+/* A call that is left out does nothing, and so leaves in the registers what this file put there. */
+static int applies(const inputs *in, const char *name)
+{
+    if (strstr(name, "ec_mul")) {
+        return strstr(name, "batch") ? in->curve_batch != 0 : in->curve != 0;
+    }
+    return in->rsa_words || !strstr(name, "rsa");
+}
+
 /* One argument adds an exponentiation at full length, which takes the largest table. A second
  * adds a batch of them. */
 int main(int argc, char **argv)
@@ -153,7 +162,7 @@ int main(int argc, char **argv)
         current = saved[0];
         run_painted(calls[0].run);
         for (size_t j = 0; j < call_count; j++) {
-            if (cases[i].rsa_words || !strstr(calls[j].name, "rsa")) {
+            if (applies(&cases[i], calls[j].name)) {
                 examine(calls[j].name, calls[j].run);
             }
         }

@@ -12,7 +12,7 @@ from tests.support.tools import compiled, discovery
 def function(kernel, **changes):
     names = [field.name for field in fields(manifest.Kernel) if hasattr(kernel, field.name)]
     entry = {name: getattr(kernel, name) for name in names} | changes
-    listed = manifest.Kernel(file=kernel.path.name, **entry)
+    listed = manifest.Kernel(file=kernel.path.name, entry={"field": kernel.field}, **entry)
     build = builds_of(listed, windows=False)[0]
     object_file = compiled(discovery.find(kernel.target), kernel.path)
     return Function(listed, build, toolchain.disassemble(build, object_file, kernel.symbol))

@@ -3,6 +3,7 @@
 import pytest
 
 from gen.catalogue import METHODS
+from gen.field.methods import SAMPLES
 
 from .drops import drop
 from .runner import Runner
@@ -20,11 +21,15 @@ SIZES = {
 
 
 def name(method):
-    return f"{method.target.name}-{method.name}"
+    field = f"{method.prime_field.name}-" if method.prime_field else ""
+    return f"{method.target.name}-{field}{method.name}"
 
 
 def methods(*targets):
-    return [method for method in METHODS if not targets or method.target.name in targets]
+    """Each method for fields stands here once, with P-192 folded in."""
+    return [
+        method for method in (*METHODS, *SAMPLES) if not targets or method.target.name in targets
+    ]
 
 
 def each_method(*targets):
@@ -37,6 +42,9 @@ def nearest_sizes(method, sizes):
 
 def method_drop(method, sizes, **options):
     """One method alone, at those of its sizes that are nearest to `sizes`."""
+    if method.prime_field:
+        options["curve"] = method.prime_field.name
+        return drop(target=method.target.name, method=method.name, **options)
     bits = nearest_sizes(method, sizes)
     return drop(bits=bits, target=method.target.name, method=method.name, **options)
 

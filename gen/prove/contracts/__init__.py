@@ -1,12 +1,14 @@
 """The contracts, by a kernel's `abi` and `op`. They are written apart from the generator's."""
 
-from . import batch, digits, radix52, tsf, words
+from . import batch, digits, field_lanes, fields, radix52, tsf, words
 from .call import Contract
 
 CONTRACTS: dict[tuple[str, str], Contract] = {
     **words.CONTRACTS,
     **tsf.CONTRACTS,
     **digits.CONTRACTS,
+    **fields.CONTRACTS,
+    **field_lanes.CONTRACTS,
     **radix52.CONTRACTS,
     **batch.CONTRACTS,
 }

@@ -1,0 +1,111 @@
+"""Fields, the primes that have names, and the NIST curves (SP 800-186)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+MAX_BITS = 1024
+
+
+@dataclass(frozen=True)
+class Field:
+    """The integers modulo an odd number, which need not be prime."""
+
+    name: str
+    modulus: int
+
+    @property
+    def bits(self) -> int:
+        """Of an element in memory, and of the Montgomery factor R: the same on every target."""
+        return -(-self.modulus.bit_length() // 64) * 64
+
+    def power_of_two(self, exponent: int) -> int:
+        return pow(2, exponent, self.modulus)
+
+
+@dataclass(frozen=True)
+class Curve:
+    """y^2 = x^3 - 3x + b, whose points form a group of prime order."""
+
+    field: Field
+    b: int
+    order: int
+
+    @property
+    def name(self) -> str:
+        return self.field.name
+
+    @property
+    def bytes(self) -> int:
+        return -(-self.field.modulus.bit_length() // 8)
+
+
+_BN = 4965661367192848881
+_BLS = -0xD201000000010000
+
+FIELDS = {
+    name: Field(name, modulus)
+    for name, modulus in {
+        "p192": 2**192 - 2**64 - 1,
+        "p224": 2**224 - 2**96 + 1,
+        "p256": 2**256 - 2**224 + 2**192 + 2**96 - 1,
+        "p384": 2**384 - 2**128 - 2**96 + 2**32 - 1,
+        "p521": 2**521 - 1,
+        "secp256k1": 2**256 - 2**32 - 977,
+        "bn254": 36 * _BN**4 + 36 * _BN**3 + 24 * _BN**2 + 6 * _BN + 1,
+        "bls12_381": (_BLS - 1) ** 2 * (_BLS**4 - _BLS**2 + 1) // 3 + _BLS,
+    }.items()
+}
+
+ALIASES = {
+    "secp192r1": "p192",
+    "prime192v1": "p192",
+    "secp224r1": "p224",
+    "secp256r1": "p256",
+    "prime256v1": "p256",
+    "secp384r1": "p384",
+    "secp521r1": "p521",
+    "alt_bn128": "bn254",
+    **{f"{prefix}{n}": f"p{n}" for n in (192, 224, 256, 384, 521) for prefix in ("p_", "nistp")},
+}
+"""What other libraries call them, in lower case and with `_` for `-`."""
+
+
+def _curve(name: str, b: str, order: str) -> Curve:
+    return Curve(FIELDS[name], int(b, 16), int(order, 16))
+
+
+CURVES = {
+    curve.name: curve
+    for curve in (
+        _curve(
+            "p192",
+            "64210519e59c80e70fa7e9ab72243049feb8deecc146b9b1",
+            "ffffffffffffffffffffffff99def836146bc9b1b4d22831",
+        ),
+        _curve(
+            "p224",
+            "b4050a850c04b3abf54132565044b0b7d7bfd8ba270b39432355ffb4",
+            "ffffffffffffffffffffffffffff16a2e0b8f03e13dd29455c5c2a3d",
+        ),
+        _curve(
+            "p256",
+            "5ac635d8aa3a93e7b3ebbd55769886bc651d06b0cc53b0f63bce3c3e27d2604b",
+            "ffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc632551",
+        ),
+        _curve(
+            "p384",
+            "b3312fa7e23ee7e4988e056be3f82d19181d9c6efe814112"
+            "0314088f5013875ac656398d8a2ed19d2a85c8edd3ec2aef",
+            "ffffffffffffffffffffffffffffffffffffffffffffffff"
+            "c7634d81f4372ddf581a0db248b0a77aecec196accc52973",
+        ),
+        _curve(
+            "p521",
+            "51953eb9618e1c9a1f929a21a0b68540eea2da725b99b315f3b8b489918ef109e"
+            "156193951ec7e937b1652c0bd3bb1bf073573df883d2c34f1ef451fd46b503f00",
+            "1ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff"
+            "fa51868783bf2f966b7fcc0148f709a5d03bb5c9b8899c47aebb6fb71e91386409",
+        ),
+    )
+}

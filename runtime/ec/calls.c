@@ -1,0 +1,332 @@
+/* mg_ec_mul and its kin: choosing rows, checking the inputs, and setting up jobs. */
+#include "ec.h"
+
+/* What one multiplication may wipe of the stack. With the frames above, that is under 8 KB. */
+#define EC_STACK_WORDS (7424 / sizeof(mg_word))
+
+typedef struct {
+    const ec_curve *curve;
+    const ec_row *scalar; /* for the checks, the table and the inversion */
+    const ec_row *single; /* for the loop of one multiplication */
+    const ec_row *batch;  /* NULL if there is no row of several lanes */
+    int forced;
+} ec_choice;
+
+/* Some operations, as the caller gave them. */
+typedef struct {
+    uint8_t *const *rx;
+    uint8_t *const *ry;
+    const uint8_t *const *k;
+    const uint8_t *const *x;
+    const uint8_t *const *y;
+} ec_operands;
+
+static int same_name(const char *a, const char *b)
+{
+    for (; *a != '\0' && *a == *b; a++) {
+        b++;
+    }
+    return *a == *b;
+}
+
+/* Without vectors in the C, three lanes lose what they gain to stalls. */
+static uint32_t single_cost(const ec_row *row)
+{
+    return row->ways == 1 || EC_QUADS ? row->cost : 2 * row->cost;
+}
+
+static int choose_rows(ec_choice *choice, mg_curve curve, const char *method)
+{
+    ec_choice best = {ec_find(curve), NULL, NULL, NULL, method != NULL};
+    if (!best.curve) {
+        return MG_ERR_CURVE;
+    }
+    for (const ec_row *row = best.curve->rows; row->method; row++) {
+        if (row->needs & ~cpu_features()) {
+            continue;
+        }
+        if (row->ways == 1 && !row->plain && (!best.scalar || row->cost < best.scalar->cost)) {
+            best.scalar = row;
+        }
+        if (method && !same_name(method, row->method)) {
+            continue;
+        }
+        if (!best.single || single_cost(row) < single_cost(best.single)) {
+            best.single = row;
+        }
+        if (row->ways > 1 && (!best.batch || row->batch_cost * best.batch->ways <
+                                                 best.batch->batch_cost * row->ways)) {
+            best.batch = row;
+        }
+    }
+    if (!best.single || !best.scalar) {
+        return MG_ERR_METHOD;
+    }
+    best.scalar = best.single->ways == 1 ? best.single : best.scalar;
+    *choice = best;
+    return MG_OK;
+}
+
+static void read_number(const ec_curve *curve, mg_word *r, const uint8_t *bytes)
+{
+    words_set(r, curve->words, 0);
+    for (size_t i = 0; i < curve->bytes; i++) {
+        r[i / sizeof *r] |= (mg_word)bytes[curve->bytes - 1 - i] << (8 * (i % sizeof *r));
+    }
+}
+
+static void write_number(const ec_curve *curve, uint8_t *bytes, const mg_word *a)
+{
+    for (size_t i = 0; i < curve->bytes; i++) {
+        bytes[curve->bytes - 1 - i] = (uint8_t)(a[i / sizeof *a] >> (8 * (i % sizeof *a)));
+    }
+}
+
+/* Read a number, and return all ones if it is below the limit. If not, it becomes zero. */
+static mg_word read_below(const ec_curve *curve, mg_word *r, const uint8_t *bytes,
+                          const mg_word *limit)
+{
+    read_number(curve, r, bytes);
+    const mg_word fits = mask_of(words_below(r, limit, curve->words));
+    for (size_t i = 0; i < curve->words; i++) {
+        r[i] &= fits;
+    }
+    return fits;
+}
+
+static NOINLINE int input_status(const ec_choice *choice, const ec_operands *all, size_t at)
+{
+    const ec_curve *const curve = choice->curve;
+    const ec_row *const row = choice->scalar;
+    const size_t words = curve->words;
+    TEMPORARY(x, 3 * words);
+    mg_word *const y = x + words;
+    mg_word *const t = y + words;
+
+    (void)read_below(curve, x, all->k[at], curve->order);
+    words_set(y, words, 0);
+    const mg_word bad_scalar = mask_if_zero(words_differ(x, y, words));
+    const mg_word in_field = read_below(curve, x, all->x[at], curve->p);
+    const mg_word bad_field = ~(in_field & read_below(curve, y, all->y[at], curve->p));
+
+    /* Both sides of y^2 + 3x = x^3 + b, each with one factor out of Montgomery form. */
+    row->mul(t, y, row->rr);
+    row->mul(y, y, t);
+    for (int i = 0; i < 3; i++) {
+        row->add(y, y, x);
+    }
+    row->mul(t, x, row->rr);
+    row->sqr(t, t);
+    row->mul(t, t, x);
+    row->add(t, t, curve->b);
+    WRITTEN(y, 2 * words);
+    const mg_word bad_point = ~mask_if_zero(words_differ(y, t, words));
+
+    const mg_word error = (bad_field & -MG_ERR_COORDINATE) |
+                          (~bad_field & bad_point & -MG_ERR_POINT) |
+                          (~bad_field & ~bad_point & bad_scalar & -MG_ERR_SCALAR);
+    return -(int)declassify(error);
+}
+
+static NOINLINE int check_operation(const ec_choice *choice, const ec_operands *all, size_t at)
+{
+    const int status = input_status(choice, all, at);
+    BURN_STACK(3 * choice->curve->words + choice->scalar->stack_words);
+    return status;
+}
+
+static size_t job_words(const ec_job *job)
+{
+    const size_t elements = EC_JOB_ELEMENTS + ((size_t)1 << job->window);
+    const size_t scalars = job->row->ways * (2 * job->curve->words + 2);
+    return elements * job->row->words + scalars + EC_ALIGNMENT_WORDS;
+}
+
+static size_t deeper(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* The job, and the deepest of building its table, running its loop and inverting. */
+static size_t job_stack(const ec_job *job)
+{
+    const ec_row *const lanes = job->three_lanes;
+    const size_t ratios = (job->row->words << (job->window - 1)) + EC_ALIGNMENT_WORDS;
+    const size_t kernel = job->row->stack_words;
+    const size_t loop = lanes ? ec_three_lanes_stack(lanes) + deeper(lanes->stack_words, kernel) : 0;
+    return job_words(job) + deeper(deeper(loop, ratios + kernel), EC_INVERT_WORDS);
+}
+
+static void lay_out(ec_job *job, mg_word *space)
+{
+    mg_word **const elements[EC_JOB_ELEMENTS] = {
+        &job->x,       &job->v,       &job->z,    &job->w,    &job->scale, &job->scale2, &job->zero,
+        &job->entry_x, &job->entry_v, &job->t[0], &job->t[1], &job->t[2],  &job->t[3],   &job->t[4],
+    };
+    for (size_t i = 0; i < EC_JOB_ELEMENTS; i++, space += job->row->words) {
+        *elements[i] = space;
+    }
+    job->table = space;
+    job->negated = job->table + ((size_t)job->row->words << job->window);
+    job->even = job->negated + job->row->ways;
+    job->odd = job->even + job->row->ways * job->curve->words;
+    words_set(job->zero, job->row->words, 0);
+}
+
+/* The order is odd, so just one of k and order - k is. That one gets a word of zeros above it. */
+static void read_scalar(const ec_job *job, size_t lane, const uint8_t *bytes)
+{
+    const size_t words = job->curve->words;
+    mg_word *const odd = job->odd + lane * (words + 1);
+    mg_word *const even = job->even + lane * words;
+    read_number(job->curve, odd, bytes);
+    (void)words_sub(even, job->curve->order, odd, ~(mg_word)0, words);
+    job->negated[lane] = even[0] & 1;
+    const mg_word swap = mask_of(job->negated[lane]);
+    for (size_t i = 0; i < words; i++) {
+        const mg_word difference = (odd[i] ^ even[i]) & swap;
+        odd[i] ^= difference;
+        even[i] ^= difference;
+    }
+    odd[words] = 0;
+}
+
+/* The operations at the `count` places in `at`. Spare lanes repeat the last. */
+static NOINLINE void run_job(ec_job *job, const ec_operands *all, const size_t *at, size_t count)
+{
+    const ec_curve *const curve = job->curve;
+    const ec_row *const row = job->row;
+    TEMPORARY(space, job_words(job));
+    mg_word number[EC_MAX_WORDS];
+    lay_out(job, ec_aligned(space));
+
+    for (size_t lane = 0; lane < row->ways; lane++) {
+        const size_t i = at[lane < count ? lane : count - 1];
+        read_scalar(job, lane, all->k[i]);
+        read_number(curve, number, all->x[i]);
+        ec_put(curve, row, job->x, row->ways, lane, number);
+        read_number(curve, number, all->y[i]);
+        ec_put(curve, row, job->v, row->ways, lane, number);
+    }
+    ec_constant(job, job->w, row->rr);
+    row->add(job->v, job->v, job->v);
+    row->mul(job->x, job->x, job->w);
+    row->mul(job->v, job->v, job->w);
+
+    ec_multiply(job);
+
+    words_set(number, curve->words, 1);
+    ec_constant(job, job->w, number);
+    row->mul(job->x, job->x, job->w);
+    ec_constant(job, job->w, curve->half);
+    row->mul(job->v, job->v, job->w);
+    for (size_t lane = 0; lane < count; lane++) {
+        ec_get(curve, row, number, job->x, row->ways, lane);
+        write_number(curve, all->rx[at[lane]], number);
+        if (all->ry && all->ry[at[lane]]) {
+            ec_get(curve, row, number, job->v, row->ways, lane);
+            write_number(curve, all->ry[at[lane]], number);
+        }
+    }
+}
+
+static NOINLINE void run_alone(const ec_choice *choice, const ec_operands *all, size_t at)
+{
+    ec_job job = {.curve = choice->curve, .row = choice->scalar, .window = EC_MAX_WINDOW};
+    job.three_lanes = choice->single == choice->scalar ? NULL : choice->single;
+    while (job.window > 3 && job_stack(&job) + FRAME_WORDS > EC_STACK_WORDS) {
+        job.window--;
+    }
+    run_job(&job, all, &at, 1);
+    BURN_STACK(job_stack(&job));
+}
+
+static NOINLINE void run_in_lanes(const ec_choice *choice, const ec_operands *all, const size_t *at,
+                                  size_t count)
+{
+    ec_job job = {.curve = choice->curve, .row = choice->batch, .window = EC_MAX_WINDOW};
+    run_job(&job, all, at, count);
+    BURN_STACK(job_stack(&job) + FRAME_WORDS); /* the scan's masks take a frame of their own */
+}
+
+typedef struct {
+    const ec_choice *choice;
+    const ec_operands *all;
+    int *status;
+} ec_batch;
+
+static size_t group_size(const void *data, size_t first, size_t most)
+{
+    const ec_row *const row = ((const ec_batch *)data)->choice->batch;
+    const size_t ways = row ? row->ways : 1;
+    (void)first;
+    return most < ways ? most : ways;
+}
+
+/* Check some operations, which fill the lanes at most, and run the good ones. */
+static void run_group(const void *data, size_t first, size_t size)
+{
+    const ec_batch *const batch = data;
+    const ec_choice *const choice = batch->choice;
+    const ec_operands *const all = batch->all;
+    size_t at[EC_MAX_WAYS];
+    size_t count = 0;
+    for (size_t i = first; i < first + size; i++) {
+        batch->status[i] = check_operation(choice, all, i);
+        if (batch->status[i] == MG_OK) {
+            at[count++] = i;
+        }
+    }
+    if (count > 0 && choice->batch &&
+        (choice->forced || choice->batch->batch_cost < count * single_cost(choice->single))) {
+        run_in_lanes(choice, all, at, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        run_alone(choice, all, at[i]);
+    }
+}
+
+int mg_ec_mul_with(mg_curve curve, uint8_t *rx, uint8_t *ry, const uint8_t *k, const uint8_t *x,
+                   const uint8_t *y, const char *method)
+{
+    const ec_operands one = {&rx, &ry, &k, &x, &y};
+    ec_choice choice;
+    int status = choose_rows(&choice, curve, method);
+    if (status == MG_OK) {
+        status = check_operation(&choice, &one, 0);
+    }
+    if (status == MG_OK) {
+        run_alone(&choice, &one, 0);
+    }
+    return status;
+}
+
+int mg_ec_mul_batch_with(mg_curve curve, size_t count, uint8_t *const rx[], uint8_t *const ry[],
+                         const uint8_t *const k[], const uint8_t *const x[],
+                         const uint8_t *const y[], int status[], const char *method)
+{
+    const ec_operands all = {rx, ry, k, x, y};
+    ec_choice choice;
+    int result = choose_rows(&choice, curve, method);
+    if (result != MG_OK) {
+        for (size_t i = 0; i < count; i++) {
+            status[i] = result;
+        }
+        return result;
+    }
+
+    const ec_batch batch = {&choice, &all, status};
+    const mg_work work = {&batch, count, group_size(&batch, 0, EC_MAX_WAYS), group_size, run_group};
+    threads_share(&work);
+    for (size_t i = 0; i < count && result == MG_OK; i++) {
+        result = status[i];
+    }
+    return result;
+}
+
+const char *mg_ec_method(mg_curve curve)
+{
+    ec_choice choice;
+    return choose_rows(&choice, curve, NULL) == MG_OK ? choice.single->method : NULL;
+}

@@ -1,0 +1,125 @@
+/* What the files of the curve code share. A drop holds them only if it has a curve. */
+#ifndef MG_EC_H
+#define MG_EC_H
+
+#include "../internal.h"
+
+#define EC_MAX_WORDS (576 / MG_WORD_BITS)
+#define EC_MAX_WAYS 8
+#define EC_MAX_WINDOW 5
+
+typedef void ec_binary(mg_word *r, const mg_word *a, const mg_word *b);
+typedef void ec_unary(mg_word *r, const mg_word *a);
+
+/* One method's arithmetic in one field. An element holds a residue for each of `ways` lanes, in
+ * Montgomery form. With one lane it is a number below p. With more it is in digits, and sums are
+ * lazy: an operand of mul or sqr may have up to seven products added and seven subtracted. */
+typedef struct {
+    const char *method;
+    uint32_t needs;       /* MG_CPU_ features */
+    uint32_t cost;        /* of one multiplication of a point, in percent of one by `generic` */
+    uint32_t batch_cost;  /* of one in every lane */
+    uint32_t words;       /* of an element */
+    uint32_t stack_words; /* the most that a kernel takes */
+    uint8_t ways, radix, digits;
+    uint8_t plain; /* whether the Montgomery factor R is 1 */
+    ec_binary *mul, *add, *sub;
+    ec_unary *sqr;
+    ec_binary *mul4; /* on four lanes, for the three-lane schedule */
+    ec_unary *sqr4;
+    const mg_word *one, *rr; /* R and R^2 modulo p, as numbers */
+} ec_row;
+
+typedef struct {
+    size_t bits, bytes, words;
+    const mg_word *p, *b, *order;
+    const mg_word *half; /* 1/2 modulo p */
+    const ec_row *rows;  /* the last is `generic`, and after it comes one without a method */
+} ec_curve;
+
+/* NULL if the drop does not have it. */
+INTERNAL const ec_curve *ec_find(mg_curve curve);
+
+/* One multiplication in each lane of `row`. The struct itself holds no secret.
+ *
+ * Points are held with v = 2y. The table's points share one Z, `scale`, and so are affine on an
+ * isomorphic curve. The running point is Jacobian on that curve, and w = (z * scale)^2. */
+typedef struct {
+    const ec_curve *curve;
+    const ec_row *row;
+    const ec_row *three_lanes; /* if not NULL, the loop runs on this */
+    size_t window;
+    mg_word *x, *v, *z, *w;
+    mg_word *scale, *scale2, *zero;
+    mg_word *entry_x, *entry_v; /* what ec_fetch found */
+    mg_word *t[5];
+    mg_word *table;
+    mg_word *odd, *even; /* for each lane, k and order - k, whichever way round */
+    mg_word *negated;    /* for each lane, 1 if the odd one is order - k */
+} ec_job;
+
+/* The elements of a job besides its table. Those named together are adjacent. */
+#define EC_JOB_ELEMENTS 14
+
+/* ---- points.c ---- */
+
+/* entry = the point for the scalars' digit at `place`. */
+INTERNAL void ec_fetch(const ec_job *job, size_t place);
+/* (x, v) = k * (x, v), and affine once more. */
+INTERNAL void ec_multiply(const ec_job *job);
+
+/* ---- invert.c ---- */
+
+/* x = 1/x modulo p, for a number from 1 to p - 1. It takes this much stack. */
+INTERNAL void ec_invert(const ec_curve *curve, mg_word *x);
+#define EC_INVERT_WORDS ((size_t)5 * EC_MAX_WORDS)
+
+/* ---- lanes.c ---- */
+
+/* Between a number below p and one lane of an element, which has `ways` lanes of the row's digits.
+ * What is taken out must be a product. */
+INTERNAL void ec_put(const ec_curve *curve, const ec_row *row, mg_word *element, size_t ways,
+                     size_t lane, const mg_word *number);
+INTERNAL void ec_get(const ec_curve *curve, const ec_row *row, mg_word *number,
+                     const mg_word *element, size_t ways, size_t lane);
+/* The same number in every lane. */
+INTERNAL void ec_constant(const ec_job *job, mg_word *element, const mg_word *number);
+/* r = table[index[lane]] in each lane, reading all entries, each of `elements` elements. */
+INTERNAL void ec_select(const ec_job *job, mg_word *r, const mg_word *table, size_t elements,
+                        size_t entries, const mg_word *index);
+
+/* A digit of one lane. */
+#if defined(__x86_64__) || defined(_M_X64)
+typedef uint64_t ec_cell;
+#elif GNU_C
+typedef uint32_t ec_cell __attribute__((may_alias));
+#else
+typedef uint32_t ec_cell;
+#endif
+
+/* The C beside x86's lane kernels works on four cells at once, as a kernel could not be handed
+ * cells stored one by one without a stall. On Windows gcc would misalign them. */
+#if GNU_C && defined(__x86_64__) && !defined(_WIN32) && !defined(MG_NO_AVX2) && !defined(MG_NO_ASM)
+#define EC_QUADS 1
+#define WITH_QUADS __attribute__((target("avx2")))
+typedef uint64_t ec_quad __attribute__((vector_size(32), aligned(8), may_alias));
+#else
+#define EC_QUADS 0
+#define WITH_QUADS
+#endif
+
+/* The first address in `space` on a cache line. It needs EC_ALIGNMENT_WORDS to spare. */
+#define EC_ALIGNMENT_WORDS (64 / sizeof(mg_word))
+
+static inline mg_word *ec_aligned(mg_word *space)
+{
+    return space + (0 - (uintptr_t)space) % 64 / sizeof(mg_word);
+}
+
+/* ---- three_lanes.c ---- */
+
+/* Take the running point through the digits from `places` - 1 down to 1. */
+INTERNAL void ec_three_lanes(const ec_job *job, size_t places);
+INTERNAL size_t ec_three_lanes_stack(const ec_row *row);
+
+#endif

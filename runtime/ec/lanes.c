@@ -1,0 +1,100 @@
+/* Moving numbers into lanes and out of them, and choosing a table entry for each lane. */
+#include "ec.h"
+
+INTERNAL void ec_put(const ec_curve *curve, const ec_row *row, mg_word *element, size_t ways,
+                     size_t lane, const mg_word *number)
+{
+    if (row->radix == 0) {
+        words_copy(element, number, curve->words);
+        return;
+    }
+    ec_cell *cell = (ec_cell *)element + lane;
+    for (size_t bit = 0; bit < curve->bits; bit += row->radix, cell += ways) {
+        const size_t left = curve->bits - bit;
+        *cell = (ec_cell)words_bits(number, bit, left < row->radix ? left : row->radix);
+    }
+}
+
+INTERNAL void ec_get(const ec_curve *curve, const ec_row *row, mg_word *number,
+                     const mg_word *element, size_t ways, size_t lane)
+{
+    if (row->radix == 0) {
+        words_copy(number, element, curve->words);
+        return;
+    }
+    /* A product is below 2p, and its digits may overlap. */
+    const ec_cell *cell = (const ec_cell *)element + lane;
+    mg_word whole[EC_MAX_WORDS + 1] = {0};
+    mg_word carry = 0;
+    for (size_t bit = 0; bit < curve->bits; bit += row->radix, cell += ways) {
+        const size_t shift = bit % MG_WORD_BITS;
+        mg_word digit = *cell + carry;
+        if (bit + row->radix < curve->bits) {
+            carry = digit >> row->radix;
+            digit -= carry << row->radix;
+        }
+        whole[bit / MG_WORD_BITS] |= digit << shift;
+        whole[bit / MG_WORD_BITS + 1] |= digit >> 1 >> (MG_WORD_BITS - 1 - shift);
+    }
+    words_reduce_once(number, whole, whole[curve->words], curve->p, curve->words);
+}
+
+INTERNAL void ec_constant(const ec_job *job, mg_word *element, const mg_word *number)
+{
+    for (size_t lane = 0; lane < job->row->ways; lane++) {
+        ec_put(job->curve, job->row, element, job->row->ways, lane, number);
+    }
+}
+
+#if EC_QUADS
+WITH_QUADS static void scan_lanes(ec_cell *r, const ec_cell *table, size_t cells, size_t ways,
+                                  size_t entries, const mg_word *index)
+{
+    const ec_quad zero = {0};
+    for (size_t lane = 0; lane < ways; lane += 4) {
+        ec_quad masks[1 << (EC_MAX_WINDOW - 1)];
+        ec_quad distance = *(const ec_quad *)(index + lane);
+        for (size_t i = 0; i < entries; i++, distance -= 1) {
+            ec_quad mask = (ec_quad)(distance == zero);
+            __asm__("" : "+x"(mask)); /* as `opaque` does */
+            masks[i] = mask;
+        }
+        for (size_t j = lane; j < cells; j += ways) {
+            const ec_cell *cell = table + j;
+            ec_quad sum = zero;
+            for (size_t i = 0; i < entries; i += 2, cell += 2 * cells) {
+                sum |= (*(const ec_quad *)cell & masks[i]) |
+                       (*(const ec_quad *)(cell + cells) & masks[i + 1]);
+            }
+            *(ec_quad *)(r + j) = sum;
+        }
+    }
+}
+#else
+static void scan_lanes(ec_cell *r, const ec_cell *table, size_t cells, size_t ways, size_t entries,
+                       const mg_word *index)
+{
+    memset(r, 0, cells * sizeof *r);
+    for (size_t i = 0; i < entries; i++, table += cells) {
+        for (size_t lane = 0; lane < ways; lane++) {
+            const ec_cell mask = (ec_cell)mask_if_zero(index[lane] ^ (mg_word)i);
+            for (size_t j = lane; j < cells; j += ways) {
+                r[j] |= table[j] & mask;
+            }
+        }
+    }
+}
+#endif
+
+INTERNAL void ec_select(const ec_job *job, mg_word *r, const mg_word *table, size_t elements,
+                        size_t entries, const mg_word *index)
+{
+    const ec_row *const row = job->row;
+    if (row->ways == 1) {
+        const mg_job one_lane = {.element_words = elements * row->words};
+        select_element(&one_lane, r, table, entries, index);
+    } else {
+        const size_t cells = elements * row->digits * row->ways;
+        scan_lanes((ec_cell *)r, (const ec_cell *)table, cells, row->ways, entries, index);
+    }
+}

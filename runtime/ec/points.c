@@ -1,0 +1,276 @@
+/* Multiplying a point, in every lane of a row at once.
+ *
+ * The scalar is made odd and cut into odd signed digits, so no digit is zero and the running point
+ * is never infinity. It can equal the point to be added only at the last digit.
+ * Comments such as (+1 -2) count the products that are added and subtracted in a lazy sum. */
+#include "ec.h"
+
+static inline void fe_mul(const ec_job *job, mg_word *r, const mg_word *a, const mg_word *b)
+{
+    job->row->mul(r, a, b);
+    WRITTEN(r, job->row->words);
+}
+
+static inline void fe_sqr(const ec_job *job, mg_word *r, const mg_word *a)
+{
+    job->row->sqr(r, a);
+    WRITTEN(r, job->row->words);
+}
+
+static inline void fe_add(const ec_job *job, mg_word *r, const mg_word *a, const mg_word *b)
+{
+    job->row->add(r, a, b);
+    WRITTEN(r, job->row->words);
+}
+
+static inline void fe_sub(const ec_job *job, mg_word *r, const mg_word *a, const mg_word *b)
+{
+    job->row->sub(r, a, b);
+    WRITTEN(r, job->row->words);
+}
+
+static void fe_copy(const ec_job *job, mg_word *r, const mg_word *a, size_t elements)
+{
+    memcpy(r, a, elements * job->row->words * sizeof *r);
+}
+
+/* Double the running point. The old one, scaled to the new z, is left in t[0] and t[1]. */
+static void double_point(const ec_job *job)
+{
+    mg_word *const s = job->t[0];
+    mg_word *const b = job->t[1];
+    mg_word *const m = job->t[2];
+    mg_word *const t = job->t[3];
+
+    fe_add(job, m, job->x, job->w);
+    fe_sub(job, t, job->x, job->w);
+    fe_sqr(job, b, job->v);
+    fe_mul(job, t, t, m);
+    fe_mul(job, job->z, job->z, job->v);
+    fe_add(job, m, t, t);
+    fe_mul(job, s, job->x, b);
+    fe_add(job, m, m, t); /* 3(x^2 - w^2) */
+    fe_mul(job, job->w, job->w, b);
+    fe_sqr(job, job->x, m);
+    fe_add(job, t, s, s);
+    fe_sub(job, job->x, job->x, t); /* (+1 -2) */
+    fe_sub(job, t, s, job->x);
+    fe_sqr(job, b, b);
+    fe_mul(job, t, t, m);
+    fe_add(job, t, t, t);
+    fe_sub(job, job->v, t, b); /* (+2 -1) */
+}
+
+/* Add (t[0], t[1]), which has the same z, to the running point's x and v. Both must then have z
+ * multiplied by h, and (t[0], t[1]) is scaled to suit. h^2 is left in t[2]. */
+static void add_alike(const ec_job *job, mg_word *h)
+{
+    mg_word *const u = job->t[0];
+    mg_word *const s = job->t[1];
+    mg_word *const hh = job->t[2];
+    mg_word *const g = job->t[3];
+
+    fe_sub(job, h, job->x, u);
+    fe_add(job, h, h, h); /* (+6 -6) at most */
+    fe_sub(job, job->v, job->v, s);
+    fe_sqr(job, hh, h);
+    fe_mul(job, u, u, hh);
+    fe_mul(job, g, job->x, hh);
+    fe_sqr(job, job->x, job->v);
+    fe_sub(job, job->x, job->x, g);
+    fe_sub(job, job->x, job->x, u); /* (+1 -2) */
+    fe_sub(job, g, g, u);
+    fe_mul(job, s, s, g);
+    fe_sub(job, g, u, job->x);
+    fe_mul(job, job->v, job->v, g);
+    fe_add(job, s, s, s);
+    fe_add(job, job->v, job->v, job->v);
+    fe_sub(job, job->v, job->v, s); /* (+2 -2) */
+}
+
+static void add_entry(const ec_job *job)
+{
+    fe_sqr(job, job->t[2], job->z);
+    fe_mul(job, job->t[0], job->entry_x, job->t[2]);
+    fe_mul(job, job->t[1], job->entry_v, job->z);
+    fe_mul(job, job->t[1], job->t[1], job->t[2]);
+    add_alike(job, job->t[4]);
+    fe_mul(job, job->z, job->z, job->t[4]);
+    fe_mul(job, job->w, job->w, job->t[2]);
+}
+
+/* The odd multiples of (x, v). Meloni's additions keep 2P at the z of each new one, and a pass
+ * backwards then brings them all to the z of the last. */
+static NOINLINE void build_table(const ec_job *job)
+{
+    const size_t words = job->row->words;
+    const size_t last = ((size_t)1 << (job->window - 1)) - 1;
+    TEMPORARY(space, last * words + EC_ALIGNMENT_WORDS);
+    mg_word *const ratios = ec_aligned(space);
+
+    ec_constant(job, job->z, job->row->one);
+    fe_copy(job, job->w, job->z, 1);
+    double_point(job);
+    fe_copy(job, job->table, job->t[0], 2);
+    fe_copy(job, job->t[0], job->x, 2);
+    fe_copy(job, job->x, job->table, 2);
+    for (size_t i = 0; i < last; i++) {
+        add_alike(job, ratios + i * words);
+        fe_copy(job, job->table + 2 * (i + 1) * words, job->x, 2);
+    }
+
+    ec_constant(job, job->scale, job->row->one);
+    for (size_t i = last; i-- > 0;) {
+        mg_word *const x = job->table + 2 * i * words;
+        fe_mul(job, job->scale, job->scale, ratios + i * words);
+        fe_sqr(job, job->t[0], job->scale);
+        fe_mul(job, x + words, x + words, job->scale);
+        fe_mul(job, x, x, job->t[0]);
+        fe_mul(job, x + words, x + words, job->t[0]);
+    }
+    fe_mul(job, job->scale, job->scale, job->z);
+    fe_sqr(job, job->scale2, job->scale);
+}
+
+static size_t digit_count(const ec_job *job)
+{
+    size_t count = 1;
+    while (count * job->window < job->curve->bits) {
+        count++;
+    }
+    return count;
+}
+
+/* Digit i of an odd k is (k >> (window*i) | 1) mod 2^(window+1), less 2^window unless it is the
+ * highest. Returns 1 if it is negative, and sets the index of its size: 0 for 1, 1 for 3... */
+static mg_word digit_at(const ec_job *job, size_t lane, size_t place, mg_word *index)
+{
+    const size_t window = job->window;
+    const mg_word *const k = job->odd + lane * (job->curve->words + 1);
+    const mg_word bits = words_bits(k, window * place + 1, window);
+    const mg_word negative = window * (place + 1) < job->curve->bits ? ~bits >> (window - 1) & 1 : 0;
+    *index = (bits ^ mask_of(negative)) & (((mg_word)1 << (window - 1)) - 1);
+    return negative;
+}
+
+INTERNAL void ec_fetch(const ec_job *job, size_t place)
+{
+    mg_word index[EC_MAX_WAYS];
+    mg_word negative[EC_MAX_WAYS];
+    for (size_t lane = 0; lane < job->row->ways; lane++) {
+        negative[lane] = digit_at(job, lane, place, &index[lane]) ^ job->negated[lane];
+    }
+    ec_select(job, job->t[0], job->table, 2, (size_t)1 << (job->window - 1), index);
+    fe_sub(job, job->t[2], job->zero, job->t[1]);
+    fe_copy(job, job->entry_x, job->t[0], 1);
+    ec_select(job, job->entry_v, job->t[1], 1, 2, negative);
+}
+
+static void start_at_entry(const ec_job *job)
+{
+    fe_copy(job, job->x, job->entry_x, 2);
+    ec_constant(job, job->z, job->row->one);
+    fe_copy(job, job->w, job->scale2, 1);
+}
+
+static void add_digit(const ec_job *job, size_t place)
+{
+    ec_fetch(job, place);
+    for (size_t i = 0; i < job->window; i++) {
+        double_point(job);
+    }
+    add_entry(job);
+}
+
+/* The last addition was of equal points if k - d = order + d, for the lowest digit d: that is, if
+ * d is negative and order - k = -2d. Its result is then nonsense, and twice the entry replaces it. */
+static void mend_equal_points(const ec_job *job)
+{
+    const size_t words = job->curve->words;
+    mg_word equal[EC_MAX_WAYS];
+    for (size_t lane = 0; lane < job->row->ways; lane++) {
+        const mg_word *const even = job->even + lane * words;
+        mg_word index = 0;
+        const mg_word negative = digit_at(job, lane, 0, &index);
+        mg_word difference = even[0] ^ (4 * index + 2);
+        for (size_t i = 1; i < words; i++) {
+            difference |= even[i];
+        }
+        equal[lane] = mask_if_zero(difference) & negative;
+    }
+    fe_copy(job, job->table, job->x, 3);
+    start_at_entry(job);
+    double_point(job);
+    fe_copy(job, job->table + 3 * job->row->words, job->x, 3);
+    ec_select(job, job->x, job->table, 3, 2, equal);
+}
+
+/* z = z^(p - 2). The exponent is public and mostly runs of ones, the first of 32 or more.
+ * The table's room holds z^(2^n - 1) for n = 1, 2, 4 ... 32. */
+static void invert_in_lanes(const ec_job *job)
+{
+    enum { RUNS = 6 };
+    const size_t words = job->row->words;
+    mg_word exponent[EC_MAX_WORDS];
+    words_set(exponent, job->curve->words, 2);
+    (void)words_sub(exponent, job->curve->p, exponent, ~(mg_word)0, job->curve->words);
+
+    size_t known = 0;
+    size_t left = job->curve->bits - 1;
+    while (left > 0) {
+        if (known < RUNS) {
+            fe_copy(job, job->table + known++ * words, job->z, 1);
+        }
+        size_t ones = 0;
+        while (ones < left && ones < (size_t)1 << (known - 1) &&
+               words_bits(exponent, left - 1 - ones, 1)) {
+            ones++;
+        }
+        size_t run = 0;
+        while ((size_t)2 << run <= ones) {
+            run++;
+        }
+        for (size_t i = 0; i < (size_t)1 << run; i++, left--) {
+            fe_sqr(job, job->z, job->z);
+        }
+        if (ones > 0) {
+            fe_mul(job, job->z, job->z, job->table + run * words);
+        }
+    }
+}
+
+/* Alone, division steps are faster. They invert z*R, so two products restore the form. */
+static void invert_z(const ec_job *job)
+{
+    if (job->row->ways > 1) {
+        invert_in_lanes(job);
+        return;
+    }
+    ec_invert(job->curve, job->z);
+    fe_mul(job, job->z, job->z, job->row->rr);
+    fe_mul(job, job->z, job->z, job->row->rr);
+}
+
+INTERNAL void ec_multiply(const ec_job *job)
+{
+    const size_t highest = digit_count(job) - 1;
+    build_table(job);
+    ec_fetch(job, highest);
+    start_at_entry(job);
+    if (job->three_lanes) {
+        ec_three_lanes(job, highest);
+    } else {
+        for (size_t place = highest - 1; place > 0; place--) {
+            add_digit(job, place);
+        }
+    }
+    add_digit(job, 0);
+    mend_equal_points(job);
+
+    fe_mul(job, job->z, job->z, job->scale);
+    invert_z(job);
+    fe_sqr(job, job->w, job->z);
+    fe_mul(job, job->v, job->v, job->z);
+    fe_mul(job, job->x, job->x, job->w);
+    fe_mul(job, job->v, job->v, job->w);
+}
