@@ -2,6 +2,7 @@
 
 from . import (
     batch,
+    curves,
     kary,
     kernels,
     lanes,
@@ -31,6 +32,7 @@ _TIMED = (
     threads,
     kary,
     rns,
+    curves,
     timing,
 )
 _ALL = (*(module.SUITE for module in (*_TIMED, model, model_modexp)), orders.MODELLED)
