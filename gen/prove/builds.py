@@ -5,17 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from .errors import SetupError
-from .machine import aarch64, armv7, x86, x86_avx512, x86_general, x86_vector
+from .machine import aarch64, armv7, x86
 from .machine.base import Convention, Machine
 from .manifest import Kernel
-
-__all__ = [
-    "Build",
-    "builds_of",
-    "x86_avx512",
-    "x86_general",
-    "x86_vector",
-]  # importing a module defines its instructions
 
 
 @dataclass(frozen=True)

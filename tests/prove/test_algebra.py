@@ -43,24 +43,18 @@ OPERATIONS = [
 def random_run(seed):
     """A trace, and the words of a random program both as polynomials and as integers."""
     rng, trace = random.Random(seed), Trace()
+    trace.may_assume = False
     numbers = [rng.choice((0, ones(WIDTH), rng.getrandbits(WIDTH))) for _ in range(3)]
     words = [trace.given(f"x{i}", ones(WIDTH), OPERAND, x) for i, x in enumerate(numbers)]
     for _ in range(14):
         operation, n = rng.choice(OPERATIONS), rng.randrange(WIDTH)
         picks = [rng.randrange(max(0, len(words) - 5), len(words)) for _ in range(3)]
         word = operation(trace, *(words[i] for i in picks), n)
-        if trace.assumed_bits:  # not a mask, as a rule: the proof would fail
-            trace.sources = [x for x in trace.sources if x.serial < min_serial(trace)]
-            break
         words.append(word)
         numbers.append(operation(Trace(), *(numbers[i] for i in picks), n))
     trace.use(*words)
     trace.run_example()
     return rng, words, numbers
-
-
-def min_serial(trace):
-    return min(source.serial for source in trace.assumed_bits.values())
 
 
 @pytest.mark.parametrize("block", range(4))

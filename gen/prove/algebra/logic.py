@@ -33,32 +33,58 @@ def bitwise(trace: Trace, gate: Gate, x: Value, y: Value, width: int) -> Value:
         return _with_constant(trace, x, y, gate, width)
     if isinstance(x, int):
         return _with_constant(trace, y, x, lambda p, q: gate(q, p), width)
-    if (short_cut := _gathering(trace, gate, x, y, width)) is not None:
-        return short_cut
-    if gate is XOR and (flags := ripple.exclusive_or(trace, x, y)) is not None:
-        return flags
-    if (bits := few_bits(x, y)) is not None and len(_values(x)) <= 2 >= len(_values(y)):
-        result = tabulate(gate, [x, y], bits)
-        if isinstance(result, Poly) and guard_of(result) and _values(result) == {0, 1}:
-            return trace.source(result, 1).field()  # one variable, for what it will multiply
-        return result
-    if not _possible_ones(x) & _possible_ones(y):
-        return trace.mend(x * gate(1, 0) + y * gate(0, 1))
-    if gate is XOR and (undone := _undo_xor(trace, x, y) or _undo_xor(trace, y, x)):
-        return undone
+    for rule in _RULES:
+        if (result := rule(trace, gate, x, y, width)) is not None:
+            return result
+    return trace.opaque(gate, ones(width), x, y)
+
+
+def _lane_flags(trace: Trace, gate: Gate, x: Poly, y: Poly, width: int) -> Value | None:
+    return ripple.exclusive_or(trace, x, y) if gate is XOR else None
+
+
+def _two_patterns(trace: Trace, gate: Gate, x: Poly, y: Poly, width: int) -> Value | None:
+    """Each word is one of two constants."""
+    return (
+        _truth_table(trace, gate, x, y, width) if len(_values(x)) == len(_values(y)) == 2 else None
+    )
+
+
+def _truth_table(trace: Trace, gate: Gate, x: Poly, y: Poly, width: int) -> Value | None:
+    if (bits := few_bits(x, y)) is None:
+        return None
+    result = tabulate(gate, [x, y], bits)
+    if isinstance(result, Poly) and guard_of(result) and _values(result) == {0, 1}:
+        return trace.source(result, 1).field()  # one variable, for what it will multiply
+    return result
+
+
+def _disjoint(trace: Trace, gate: Gate, x: Poly, y: Poly, width: int) -> Value | None:
+    if _possible_ones(x) & _possible_ones(y):
+        return None
+    return trace.mend(x * gate(1, 0) + y * gate(0, 1))
+
+
+def _xor_select(trace: Trace, gate: Gate, x: Poly, y: Poly, width: int) -> Value | None:
+    return (_undo_xor(trace, x, y) or _undo_xor(trace, y, x)) if gate is XOR else None
+
+
+def _guarded(trace: Trace, gate: Gate, x: Poly, y: Poly, width: int) -> Value | None:
+    """By cases on a bit that makes a mask, or that has masked one of the words."""
     guard = _pattern_bit(x, y) or _pattern_bit(y, x)
     if not guard and not _values(x) and not _values(y):
         guard = guard_of(x, y)
-    if guard:
-        return _by_cases(trace, gate, x, y, width, guard)
-    if gate is not XOR:  # whose operands are more often a difference and its minuend
-        if (bit := mask_bit(trace, y, width)) is not None:
-            return bitwise(trace, gate, x, bit * ones(width), width)
-        if (bit := mask_bit(trace, x, width)) is not None:
-            return bitwise(trace, gate, bit * ones(width), y, width)
-    if bits is not None:
-        return tabulate(gate, [x, y], bits)
-    return trace.opaque(gate, ones(width), x, y)
+    return _by_cases(trace, gate, x, y, width, guard) if guard else None
+
+
+def _presumed_mask(trace: Trace, gate: Gate, x: Poly, y: Poly, width: int) -> Value | None:
+    if gate is XOR:  # whose operands are more often a difference and its minuend
+        return None
+    if (bit := mask_bit(trace, y, width)) is not None:
+        return bitwise(trace, gate, x, bit * ones(width), width)
+    if (bit := mask_bit(trace, x, width)) is not None:
+        return bitwise(trace, gate, bit * ones(width), y, width)
+    return None
 
 
 def _gathering(trace: Trace, gate: Gate, x: Poly, y: Poly, width: int) -> Value | None:
@@ -76,6 +102,19 @@ def _gathering(trace: Trace, gate: Gate, x: Poly, y: Poly, width: int) -> Value 
         if gate is OR and len(monomial) == 2:
             return trace.opaque(OR, ones(width), word, other)
     return None
+
+
+_RULES = (
+    _gathering,
+    _lane_flags,
+    _two_patterns,
+    _disjoint,
+    _xor_select,
+    _guarded,
+    _presumed_mask,
+    _truth_table,
+)
+"""Each is exact where it applies. The first that does gives the most useful polynomial."""
 
 
 def blend(trace: Trace, mask: Value, chosen: Value, otherwise: Value, width: int) -> Value:

@@ -21,9 +21,19 @@ class Source:
     """A non-negative integer that the run met: an input, or a result before its truncation."""
 
     __slots__ = (
-        *("address", "bits", "cuts", "definition", "example", "fields", "high", "name"),
-        *("operation", "serial", "support", "_pieces"),
-    )  # fmt: skip
+        "_pieces",
+        "address",
+        "bits",
+        "cuts",
+        "definition",
+        "example",
+        "fields",
+        "high",
+        "name",
+        "operation",
+        "serial",
+        "support",
+    )
 
     def __init__(self, definition: Poly | None, high: int, support: int, address: int) -> None:
         self.serial = next(_serial)

@@ -110,14 +110,18 @@ class Trace:
         return support
 
     def name(self, value: Value) -> Value:
-        """A non-negative value as one term, so that later polynomials stay short."""
+        """The value as one term if it can be, so that later polynomials stay short."""
         if isinstance(value, int) or few_bits(value) is not None:
             return value
         if len(value) == 1 and len(next(iter(value))) == 1:
             return value
         shift = _common_zeros(value)
         odd = Poly({x: c >> shift for x, c in value.items()})
-        return self.source(odd, bounds(odd)[1]).field() << shift
+        return self._as_variable(odd, *bounds(odd)) << shift
+
+    def _as_variable(self, value: Poly, low: int, high: int) -> Value:
+        """Variables are never negative, but under a false guard a word may be anything."""
+        return self.source(value, high).field() if low >= 0 else value
 
     def product(self, x: Value, y: Value) -> Value:
         return self.name(x) * self.name(y)
@@ -256,7 +260,7 @@ class Trace:
         total = word + step
         if isinstance(total, int) or isinstance(word, int) or sole_variable(total):
             return total
-        return self.source(total, bounds(total)[1]).field()
+        return self._as_variable(total, *bounds(total))
 
     def select(self, bit: Value, chosen: Value, otherwise: Value) -> Value:
         """`chosen` if the bit is 1."""
@@ -270,9 +274,11 @@ class Trace:
         result = otherwise + bit * (chosen - otherwise)
         if isinstance(result, int) or few_bits(result) is not None or chosen == otherwise:
             return result
-        source = self.source(result, max(bounds(chosen)[1], bounds(otherwise)[1]))
-        self.choices[source] = bit, chosen, otherwise
-        return source.field()
+        lows, highs = zip(bounds(chosen), bounds(otherwise), strict=True)
+        word = self._as_variable(result, min(lows), max(highs))
+        if (named := sole_variable(word)) and named.source.definition == result:
+            self.choices[named.source] = bit, chosen, otherwise
+        return word
 
     def run_example(self) -> None:
         """Give every source its value on the example inputs, and check it against its range."""
