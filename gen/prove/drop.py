@@ -16,7 +16,7 @@ from pathlib import Path
 
 from . import toolchain
 from .builds import Build, builds_of
-from .errors import ProofError
+from .errors import ProofError, SetupError
 from .kernel import Function, Operands
 from .manifest import Kernel
 
@@ -67,14 +67,16 @@ def tasks_for(
     folder: Path, kernels: Sequence[Kernel], windows: bool, timeout: float | None
 ) -> list[Task]:
     """One for each build of each kernel. A missing tool is reported now, before any work."""
+    if not __debug__:
+        raise SetupError("the prover's checks on itself need a Python that runs without -O")
     tasks = [
         Task(k, build, folder / k.file, timeout or _enough_time(k))
         for k in kernels
         for build in builds_of(k, windows)
     ]
     for task in tasks:
-        toolchain.tool(task.build, "gcc")
-        toolchain.tool(task.build, "objdump")
+        for name in "gcc", "objdump", "nm", "readelf":
+            toolchain.tool(task.build, name)
     return tasks
 
 
@@ -85,9 +87,12 @@ def prove_all(
     with tempfile.TemporaryDirectory(prefix="montgen-prove-") as scratch:
         pool = ProcessPoolExecutor(min(jobs, len(tasks)), initializer=_leave_interrupts_to_parent)
         try:
-            files = dict.fromkeys((task.build, task.source) for task in tasks)
+            files = {(task.build, task.source): task.kernel.symbols_in_file for task in tasks}
             objects = {key: Path(scratch, f"{i}.o") for i, key in enumerate(files)}
-            built = {key: pool.submit(toolchain.assemble, *key, objects[key]) for key in files}
+            built = {
+                key: pool.submit(toolchain.assemble, *key, objects[key], files[key])
+                for key in files
+            }
             running = {}
             for task in sorted(tasks, key=lambda task: -task.kernel.bits):
                 key = task.build, task.source

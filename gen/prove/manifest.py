@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from .errors import SetupError
 
 FORMAT = 1
+_TARGETS = ("x86_64", "i386", "armv7", "aarch64")
 _MAX_BITS = 16384
 _MAX_STACK = 1 << 24
 _FIELDS = {"symbol": str, "file": str, "target": str, "method": str, "op": str, "abi": str}
@@ -31,6 +32,7 @@ class Kernel:
     stack_bytes: int
     entry: Mapping[str, Any] = field(default_factory=dict)
     """The manifest's whole entry, for contracts that need more of it."""
+    symbols_in_file: frozenset[str] = frozenset()
 
 
 def read(folder: Path) -> list[Kernel]:
@@ -50,9 +52,21 @@ def read(folder: Path) -> list[Kernel]:
         entries = manifest.get("kernels")
         if not isinstance(entries, list) or not entries:
             raise SetupError("it lists no kernels")
-        return [_kernel(number, entry, folder) for number, entry in enumerate(entries, 1)]
+        kernels = [_kernel(number, entry, folder) for number, entry in enumerate(entries, 1)]
+        return _grouped(kernels, folder)
     except SetupError as error:
         raise SetupError(f"{str(path)!r} is broken: {error}") from None
+
+
+def _grouped(kernels: list[Kernel], folder: Path) -> list[Kernel]:
+    """Code that the manifest leaves out would be linked, but not proved."""
+    by_file: dict[str, set[str]] = {}
+    for kernel in kernels:
+        by_file.setdefault(kernel.file, set()).add(kernel.symbol)
+    for path in sorted(folder.glob("*/*.S")):
+        if path.parent.name in _TARGETS and f"{path.parent.name}/{path.name}" not in by_file:
+            raise SetupError(f"it does not list {path.parent.name}/{path.name}")
+    return [replace(kernel, symbols_in_file=frozenset(by_file[kernel.file])) for kernel in kernels]
 
 
 def _kernel(number: int, entry: object, folder: Path) -> Kernel:
@@ -73,6 +87,10 @@ def _kernel(number: int, entry: object, folder: Path) -> Kernel:
     for key, is_valid in valid.items():
         if not is_valid:
             raise SetupError(f"kernel {number} has no valid {key!r}")
+    size = r"\w+" if "field" in entry else kernel.bits
+    op, method = re.escape(kernel.op), re.escape(kernel.method)
+    if not re.search(rf"_{op}\w*_{size}_{method}(_loop)?$", kernel.symbol):
+        raise SetupError(f"the op, bits or method of {kernel.symbol} disagree with its name")
     if not (folder / file).is_file():
         raise SetupError(f"it lists {kernel.file!r}, which is missing")
     return kernel

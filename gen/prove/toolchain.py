@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def _run(*command: str | Path) -> subprocess.CompletedProcess[str]:
 
 @cache
 def tool(build: Build, name: str) -> str:
-    """The path of the target's gcc or objdump."""
+    """The path of the target's gcc, or of one of its binutils."""
     if path := shutil.which(f"{build.triple}-{name}"):
         return path
     native, gcc = shutil.which(name), shutil.which("gcc")
@@ -43,12 +44,17 @@ def tool(build: Build, name: str) -> str:
     )
 
 
-def assemble(build: Build, source: Path, output: Path) -> None:
+def assemble(build: Build, source: Path, output: Path, symbols: Collection[str]) -> None:
     gcc = tool(build, "gcc")
     done = _run(gcc, *build.assembler_flags, "-g", "-c", source.absolute(), "-o", output)
     if done.returncode:
         errors = [line for line in done.stderr.splitlines() if "rror" in line]
         raise ProofError(f"the file does not assemble: {(errors or [done.stderr])[0].strip()}")
+    for line in _run(
+        tool(build, "nm"), "--extern-only", "--defined-only", output
+    ).stdout.splitlines():
+        if (name := line.split()[-1]) not in symbols:
+            raise ProofError(f"the file defines {name}, which the manifest does not list")
 
 
 def _dump(build: Build, object_file: Path, *options: str) -> str:
@@ -74,6 +80,9 @@ def disassemble(build: Build, object_file: Path, symbol: str) -> Program:
             raise ProofError("the disassembly has a gap", [(end, "")])
         end += len(instruction.encoding.replace(" ", "")) // 2
 
+    if build.triple.startswith("arm-"):
+        _check_state(build, object_file, symbol, instructions)
+
     image = object_file.read_bytes()
     constants = {
         name: (image[int(offset, 16) :][: int(size, 16)], 1 << int(alignment))
@@ -81,6 +90,17 @@ def disassemble(build: Build, object_file: Path, symbol: str) -> Program:
         if "READONLY" in flags and "CONTENTS" in flags and "RELOC" not in flags
     }
     return Program(instructions, constants)
+
+
+def _check_state(build: Build, object_file: Path, symbol: str, code: list[Instruction]) -> None:
+    """objdump takes ARM or Thumb from marks in the file; a processor, from the address called."""
+    table = _run(tool(build, "readelf"), "--syms", "--wide", object_file).stdout
+    entry = re.search(rf": (\w+) +\w+ FUNC .* {symbol}$", table, re.M)
+    for instruction in code:
+        is_thumb = len(instruction.encoding.split()[0]) == 4
+        if not entry or int(entry[1], 16) & 1 != is_thumb:
+            remark = instruction.address, ""
+            raise ProofError("the code is not in the instruction set of its symbol", [remark])
 
 
 def line_numbers(build: Build, object_file: Path, symbol: str) -> dict[int, int]:

@@ -106,6 +106,24 @@ def test_what_is_left_behind_is_checked(row, pattern, replacement, reason):
     assert reason in objection(edited(original(*row, "mul", 128), pattern, replacement))
 
 
+def test_a_change_of_instruction_set_within_a_function_is_refused():
+    kernel = original("armv7", "umaal", "mul", 128)
+    [mutant] = in_one_file(kernel, [with_inserted(kernel, ".thumb")])
+    assert "not in the instruction set of its symbol" in objection(mutant)
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ("lsr x9, x4, #32; add x1, x1, x9", "an address depends on a secret"),
+        ("and x1, x1, #-8", "rounds an address in a"),
+    ],
+)
+def test_short_cells_promise_nothing_about_a_whole_word(fault, reason):
+    kernel = original("aarch64", "radix", "amm", 256, abi="radix")
+    assert reason in objection(in_one_file(kernel, [with_inserted(kernel, fault)])[0])
+
+
 def test_a_secret_mask_may_not_steer_a_load():
     kernel = original("x86_64", "ifma", "select", abi="radix52")
     masked_load = edited(kernel, r"(vmovdqa64 zmm\d+\{k\d\}), zmm\d+", r"\1, [rsi]")

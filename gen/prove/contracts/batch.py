@@ -50,7 +50,7 @@ def _arguments(
 
     factors = [array(name, place, operand_bits) for place, name in enumerate(names)]
     moduli = array("m", 2, modulus_bits)
-    call.pass_array("n0", [call.negated_inverse("n0", m, width) for m in moduli], size=_CELL)
+    call.pass_array("n0", [call.negated_inverse("n0", m, width, _CELL) for m in moduli], size=_CELL)
     return [
         _Lane(r[w::ways], factors[0][w].value * factors[-1][w].value, m)
         for w, m in enumerate(moduli)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from ..algebra.poly import OPERAND, Value, positional, sole_variable
+from ..algebra.poly import OPERAND, Value, bounds, positional, sole_variable
 from ..algebra.trace import Trace, ones
 from ..machine.memory import Content, Pointer, Region, place
 from ..manifest import Kernel
@@ -110,10 +110,15 @@ class Call:
         ]
         return Number(digits, positional(digits, radix), example, bits, radix)
 
-    def negated_inverse(self, name: str, m: Number, bits: int | None = None) -> Value:
-        """n0, with n0 * m = -1 modulo 2^bits. That also says that m is odd."""
-        bits = bits or self.word
-        n0 = self.scalar(name, -pow(m.example, -1, 1 << bits) & ones(bits), ones(bits), 0)
+    def negated_inverse(
+        self, name: str, m: Number, bits: int | None = None, size: int | None = None
+    ) -> Value:
+        """n0, with n0 * m = -1 modulo 2^bits. That also says that m is odd.
+
+        The rest of its word, or of its cell of `size` bytes, may hold anything.
+        """
+        bits, cell = bits or self.word, 8 * size if size else self.word
+        n0 = self.scalar(name, -pow(m.example, -1, 1 << cell) & ones(cell), ones(cell), 0)
         if (x := sole_variable(n0)) and (y := sole_variable(m.digits[0])):
             self.given.inverses.append((x, y, bits))
         return n0
@@ -146,11 +151,12 @@ class Call:
     def pass_array(self, name: str, words: Sequence[Value], size: int | None = None) -> None:
         """The next argument points to these words, of `size` bytes each, which are read-only."""
         size = size or self.word // 8
-        region = Region(name, size * len(words), alignment=self.word // 8)
+        region = Region(name, size * len(words), alignment=min(size, self.word // 8))
         if output := self._overwritten_by.pop(name, None):
             assert output.size == region.size
             output.aliases.append(region)
         for pointer, word in zip(_places(region, size), words, strict=True):
+            assert bounds(word)[1] >> 8 * size == 0
             place(pointer, size, word)
         self.arguments.append(Pointer(region, 0))
 
@@ -174,7 +180,7 @@ class Call:
     ) -> list[Pointer]:
         """The next argument points to room for `count` words, perhaps that of some later inputs."""
         size = size or self.word // 8
-        region = Region(name, size * count, size * count, self.word // 8)
+        region = Region(name, size * count, size * count, min(size, self.word // 8))
         self._overwritten_by |= dict.fromkeys(may_be, region)
         self.arguments.append(Pointer(region, 0))
         self.outputs.append(region)

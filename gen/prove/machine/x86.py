@@ -129,10 +129,10 @@ class X86(Machine):
             return Decoded(INSTRUCTIONS["nop"].handler, (), ())
         handler, features = INSTRUCTIONS.lookup(mnemonic)
         operands = [
-            self._constant(part, instruction, program) if "rip" in part else _operand(part)
+            self._constant(part, instruction, program) if "[rip" in part else _operand(part)
             for part in split_operands(text)
         ]
-        if instruction.relocation and "rip" not in text:
+        if instruction.relocation and "[rip" not in text:
             raise unmodelled("a reference to another symbol")
         return Decoded(handler, operands, _features(instruction, features, operands))
 

@@ -12,14 +12,19 @@ from .claim import Lookup
 def show_lookup(trace: Trace, claim: Lookup) -> None:
     index = sole_variable(claim.index)
     assert index and index.high == len(claim.table) - 1
+    if not claim.holds_on_example():
+        raise ProofError("the result is wrong", _makers(claim.digits[0]))
     for position, entry in enumerate(claim.table):
         replay = _Replay(trace, {index.source: position})
         for word, wanted in zip(claim.digits, entry, strict=True):
             if trace.mend(replay.value(word)) != wanted:
-                remarks = [
-                    (var.source.address, "") for var in variables(word) if not var.source.name
-                ]
-                raise ProofError(f"the result is not entry {position} for that index", remarks)
+                raise ProofError(
+                    f"the result is not entry {position} for that index", _makers(word)
+                )
+
+
+def _makers(word: Value) -> list[tuple[int, str]]:
+    return [(var.source.address, "") for var in variables(word) if not var.source.name]
 
 
 class _Replay:
