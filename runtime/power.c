@@ -37,7 +37,8 @@ static size_t operation_in(size_t lane, const mg_group *group)
 /* Start a job in a workspace, and return its first element. */
 static mg_word *begin(mg_job *job, const mg_ctx **lanes, mg_word *workspace, const mg_group *group)
 {
-    for (size_t lane = 0; lane < group->row->ways; lane++) {
+    lanes[0] = group->ctx[0];
+    for (size_t lane = 1; lane < group->row->ways; lane++) {
         lanes[lane] = group->ctx[operation_in(lane, group)];
     }
     job->row = group->row;

@@ -248,7 +248,8 @@ static void private_run(const void *data, size_t first, size_t count)
     }
     private_operations(batch, first, count);
     /* The frames that lead to the exponentiations are deeper than most. */
-    BURN_STACK(private_words(key, count) + product_stack(key->prime) + FRAME_WORDS + 8 * MAX_WAYS);
+    const size_t frames = FRAME_WORDS + (size_t)8 * MAX_WAYS;
+    BURN_STACK(private_words(key, count) + product_stack(key->prime) + frames);
 }
 
 int mg_rsa_private(mg_word *r, const mg_word *c, const mg_rsa *key)

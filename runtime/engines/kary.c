@@ -91,7 +91,7 @@ static NOINLINE void kary_add_product(const kary_product *p, mg_word *r, size_t 
                                       size_t x_words, const mg_word *y, size_t y_words)
 {
     const size_t u = p->u;
-    TEMPORARY(part, 2 * u);
+    TEMPORARY(part, 2 * u + 1);
     for (size_t i = 0; i < x_words; i += u) {
         for (size_t j = 0; j < y_words && i + j < n; j += u) {
             const int x_whole = i + u <= x_words;

@@ -29,7 +29,7 @@ static mg_word lanes_cell(const mg_word *cells, size_t index)
 /* The digits' width, as in the kernels' contracts. */
 static size_t lanes_width(const mg_job *job)
 {
-    return job->row->size * MG_WORD_BITS <= 1792 ? 29 : 28;
+    return job->ctx[0]->size * MG_WORD_BITS <= 1792 ? 29 : 28;
 }
 
 static size_t lanes_digits(const mg_job *job)
@@ -51,7 +51,7 @@ static mg_word *lanes_n0(const mg_job *job)
 
 static void lanes_put(const mg_job *job, mg_word *element, size_t lane, const mg_word *number)
 {
-    const size_t bits = job->row->size * MG_WORD_BITS;
+    const size_t bits = job->ctx[0]->size * MG_WORD_BITS;
     const size_t width = lanes_width(job);
     const size_t digits = lanes_digits(job);
 

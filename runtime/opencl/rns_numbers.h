@@ -74,8 +74,12 @@ static void reduce_long(rns_scratch *s, const uint32_t *number, size_t cells, co
     mg_to_mont(s->radix, s->radix, ctx);
     mg_add(s->radix, s->radix, s->radix, ctx);
 
-    for (size_t piece = (cells - 1) / (words * CELLS) + 1; piece-- > 0;) {
-        const size_t first = piece * words * CELLS;
+    size_t first = 0;
+    while (first < cells) {
+        first += words * CELLS;
+    }
+    while (first > 0) {
+        first -= words * CELLS;
         memset(s->y, 0, words * sizeof *s->y);
         for (size_t i = 0; i < words * CELLS && first + i < cells; i++) {
             s->y[i / CELLS] |= (mg_word)number[first + i] << 32 * (i % CELLS);
