@@ -50,7 +50,8 @@ class Walk(Rewriter):
 
     def add_term(self, monomial: Monomial, coefficient: int) -> None:
         if len(monomial) == 1 and not (var := monomial[0]).is_piece:  # so that fields can cancel
-            self.add(var.source.from_pieces(var.start, var.stop), coefficient)
+            for piece, place in terms(var.source.from_pieces(var.start, var.stop)):
+                self.add_term(piece, coefficient * place)
             return
         old = self.terms.get(monomial, 0)
         self._account(monomial, old, -1)
