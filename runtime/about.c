@@ -2,10 +2,10 @@
 #include "internal.h"
 
 /* As arrays these are not pooled with other strings, and a linker can leave them out. */
-static const char bad_curve[] = "the curve is not in this drop";
-static const char bad_coordinate[] = "a coordinate is not below the field's prime";
-static const char bad_point[] = "the point is not on the curve";
-static const char bad_scalar[] = "the scalar is 0, or not below the group's order";
+static const char curve_error[] = "the curve is not in this drop";
+static const char coordinate_error[] = "a coordinate is not below the field's prime";
+static const char point_error[] = "the point is not on the curve";
+static const char scalar_error[] = "the scalar is 0, or not below the group's order";
 
 const char *mg_strerror(int status)
 {
@@ -29,13 +29,13 @@ const char *mg_strerror(int status)
     case MG_ERR_CONTEXT:
         return "the context or key is not set up";
     case MG_ERR_CURVE:
-        return bad_curve;
+        return curve_error;
     case MG_ERR_COORDINATE:
-        return bad_coordinate;
+        return coordinate_error;
     case MG_ERR_POINT:
-        return bad_point;
+        return point_error;
     case MG_ERR_SCALAR:
-        return bad_scalar;
+        return scalar_error;
     default:
         return "unknown status";
     }

@@ -119,8 +119,8 @@ static void run_product(bench_job *job, size_t steps)
 static void run_gmp(bench_job *job, size_t steps)
 {
     const mp_size_t n = (mp_size_t)job->operand[0].words;
-    mp_limb_t product[2 * MAX_BYTES / sizeof(mp_limb_t)];
-    mp_limb_t quotient[2 * MAX_BYTES / sizeof(mp_limb_t)];
+    mp_limb_t product[MAX_BYTES / sizeof(mp_limb_t) * 2];
+    mp_limb_t quotient[MAX_BYTES / sizeof(mp_limb_t) * 2];
     mp_limb_t *a = (mp_limb_t *)job->operand[0].word;
     while (steps--) {
         mpn_mul_n(product, a, (const mp_limb_t *)job->operand[1].word, n);

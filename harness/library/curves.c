@@ -80,7 +80,10 @@ static int call(const char *how, mg_curve curve, const char *method, size_t coun
                                     (const uint8_t *const *)arrays[X],
                                     (const uint8_t *const *)arrays[Y], statuses, method);
     }
-    (void)paint(0);
+    const int measuring = strcmp(how, "stack") == 0;
+    if (measuring) {
+        (void)paint(0);
+    }
     for (size_t i = 0; i < count; i++) {
         if (strcmp(how, "in-place") == 0) {
             arrays[RX][i] = arrays[K][i];
@@ -99,8 +102,9 @@ static int call(const char *how, mg_curve curve, const char *method, size_t coun
                              : mg_ec_mul(curve, rx, ry, arrays[K][i], arrays[X][i], arrays[Y][i]);
     }
     (void)bytes;
-    const int used = paint(1);
-    return strcmp(how, "stack") == 0 ? used : MG_OK;
+    const int used = measuring ? paint(1) : MG_OK;
+    __asm__ __volatile__(""); /* a tail call would move the area */
+    return used;
 }
 
 static void print_number(const uint8_t *number, size_t bytes)

@@ -3,6 +3,8 @@
 
 /* What one multiplication may wipe of the stack. With the frames above, that is under 8 KB. */
 #define EC_STACK_WORDS (7424 / sizeof(mg_word))
+/* Room for the frames of ec_fetch or of ec_invert, beyond FRAME_WORDS. */
+#define EC_LEAF_WORDS (896 / sizeof(mg_word))
 
 typedef struct {
     const ec_curve *curve;
@@ -147,14 +149,15 @@ static size_t deeper(size_t a, size_t b)
     return a > b ? a : b;
 }
 
-/* The job, and the deepest of building its table, running its loop and inverting. */
+/* The job, and the deeper of building its table and running its loop. Below either there is a
+ * kernel, or the frames that fetch an entry or invert. */
 static size_t job_stack(const ec_job *job)
 {
     const ec_row *const lanes = job->three_lanes;
     const size_t ratios = (job->row->words << (job->window - 1)) + EC_ALIGNMENT_WORDS;
-    const size_t kernel = job->row->stack_words;
-    const size_t loop = lanes ? ec_three_lanes_stack(lanes) + deeper(lanes->stack_words, kernel) : 0;
-    return job_words(job) + deeper(deeper(loop, ratios + kernel), EC_INVERT_WORDS);
+    const size_t leaf = deeper(job->row->stack_words, EC_LEAF_WORDS);
+    const size_t loop = lanes ? ec_three_lanes_stack(lanes) + deeper(lanes->stack_words, leaf) : 0;
+    return job_words(job) + deeper(loop, ratios + leaf);
 }
 
 static void lay_out(ec_job *job, mg_word *space)
@@ -167,7 +170,7 @@ static void lay_out(ec_job *job, mg_word *space)
         *elements[i] = space;
     }
     job->table = space;
-    job->negated = job->table + ((size_t)job->row->words << job->window);
+    job->negated = job->table + (job->row->words << job->window);
     job->even = job->negated + job->row->ways;
     job->odd = job->even + job->row->ways * job->curve->words;
     words_set(job->zero, job->row->words, 0);

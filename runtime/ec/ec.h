@@ -19,7 +19,7 @@ typedef struct {
     uint32_t needs;       /* MG_CPU_ features */
     uint32_t cost;        /* of one multiplication of a point, in percent of one by `generic` */
     uint32_t batch_cost;  /* of one in every lane */
-    uint32_t words;       /* of an element */
+    size_t words;         /* of an element */
     uint32_t stack_words; /* the most that a kernel takes */
     uint8_t ways, radix, digits;
     uint8_t plain; /* whether the Montgomery factor R is 1 */
@@ -70,9 +70,8 @@ INTERNAL void ec_multiply(const ec_job *job);
 
 /* ---- invert.c ---- */
 
-/* x = 1/x modulo p, for a number from 1 to p - 1. It takes this much stack. */
+/* x = 1/x modulo p, for a number from 1 to p - 1. */
 INTERNAL void ec_invert(const ec_curve *curve, mg_word *x);
-#define EC_INVERT_WORDS ((size_t)5 * EC_MAX_WORDS)
 
 /* ---- lanes.c ---- */
 
@@ -113,7 +112,8 @@ typedef uint64_t ec_quad __attribute__((vector_size(32), aligned(8), may_alias))
 
 static inline mg_word *ec_aligned(mg_word *space)
 {
-    return space + (0 - (uintptr_t)space) % 64 / sizeof(mg_word);
+    const size_t skipped = (0 - (uintptr_t)space) % 64 / (MG_WORD_BITS / 8);
+    return space + skipped;
 }
 
 /* ---- three_lanes.c ---- */

@@ -72,8 +72,10 @@ static inline void transform(ec_limb *x, ec_limb *y, const ec_matrix *m, ec_limb
         first >>= LIMB_BITS;
         second >>= LIMB_BITS;
     }
+    /* NOLINTBEGIN(clang-analyzer-security.ArrayBound): there are 1 to MAX_LIMBS limbs */
     x[limbs - 1] = (ec_limb)first;
     y[limbs - 1] = (ec_limb)second;
+    /* NOLINTEND(clang-analyzer-security.ArrayBound) */
 }
 
 /* The multiple of p that makes s*d + t*e divisible, and keeps the quotient between -2p and p.
@@ -102,10 +104,11 @@ static void adjust(ec_limb *d, ec_bits negate, ec_bits add, const ec_limb *p, si
 static size_t to_limbs(const ec_curve *curve, ec_limb *limbs, const mg_word *number)
 {
     size_t count = 0;
-    for (size_t bit = 0; bit < curve->bits; bit += LIMB_BITS) {
-        const size_t left = curve->bits - bit;
-        limbs[count++] = (ec_limb)words_bits(number, bit, left < LIMB_BITS ? left : LIMB_BITS);
+    size_t bit = 0;
+    for (; bit + LIMB_BITS < curve->bits && count + 1 < MAX_LIMBS; bit += LIMB_BITS) {
+        limbs[count++] = (ec_limb)words_bits(number, bit, LIMB_BITS);
     }
+    limbs[count++] = (ec_limb)words_bits(number, bit, curve->bits - bit);
     return count;
 }
 
