@@ -13,7 +13,7 @@ from .method import MIN_BITS
 NAME = "rns"
 SIZES = range(MIN_BITS, 4096 + 1, 64)
 NEEDS = f"OpenCL 1.2; up to {SIZES[-1]} bits; only on request"
-GOOD_FOR = "large batches on a GPU"
+GOOD_FOR = "batches on a GPU; tested only on a CPU"
 
 WIDTH = 28
 """Of a channel. So narrow that a whole base extension, up to 255 products, sums in 64 bits."""

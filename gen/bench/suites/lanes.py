@@ -68,7 +68,7 @@ def plan(session: Session) -> Iterator[Plan]:
         for half, program in _programs(session, tools, rsa.SOURCE, 1024):
             if half >= 512:
                 work = rsa.task(2 * half)
-                ours = {"": Job(program, "rsa-batch", AUTO, replace(work, operations=_LANES))}
+                ours = {"batch": Job(program, "rsa-batch", AUTO, replace(work, operations=_LANES))}
                 openssl = _openssl(session, program, Job(program, "openssl", "", work))
                 table.rows.append(Row("mg_rsa_private_batch", 2 * half, ours, openssl))
         yield table

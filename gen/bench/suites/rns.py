@@ -17,7 +17,10 @@ _PAPER = {256: 0.6, 512: 1.2, 1024: 2.2, 2048: 2.2}
 
 
 def plan(session: Session) -> Iterator[Plan]:
-    for tools in () if session.board else session.timed("x86_64"):
+    if session.board or (session.methods and rns.NAME not in session.methods):
+        return
+    session = replace(session, methods=())  # rns is not among the catalogue's methods
+    for tools in session.timed("x86_64"):
         if not session.peer("opencl", tools):
             continue
         title = "mg_rns_modexp: elapsed cycles of the host for each exponentiation"
