@@ -98,7 +98,7 @@ class Processor:
         return tools.written(
             "samples.S",
             f"{self.opening}\n.globl execute, samples\n.type execute, %function\n"
-            f"execute:{self.wrapper}\n.balign {_SLOT}\nsamples:\n{body}"
+            f"execute:{self.wrapper}\n.balign {_SLOT}\n.type samples, %function\nsamples:\n{body}"
             '.section .note.GNU-stack, "", %progbits\n',
         )
 
