@@ -3,6 +3,7 @@
  * SPDX-License-Identifier: MIT-0 */
 
 #define INTERNAL static MAYBE_UNUSED
+#define OTHER_ENGINES 1
 
 /* ======== platform.h ======== */
 
@@ -218,7 +219,13 @@ INTERNAL uint32_t cpu_features(void);
 
 #define MAX_WAYS 8
 
+/* montgen.c makes this 0 if every method of its drop has only the `words` ABI. */
+#ifndef OTHER_ENGINES
+#define OTHER_ENGINES 1
+#endif
+
 typedef struct mg_row mg_row;
+typedef struct mg_group mg_group;
 
 /* One exponentiation in each lane. Lanes have the same `size`, and spare ones repeat the last. */
 typedef struct {
@@ -248,6 +255,8 @@ typedef struct {
     /* Optional, as a pair: mg_to_mont and mg_mul on `size` words, with results below m. */
     void (*to_mont)(mg_word *r, const mg_word *a, const mg_ctx *ctx);
     void (*mont_mul)(mg_word *r, const mg_word *a, const mg_word *b, const mg_ctx *ctx);
+    /* Optional. mg_mul with the factor R in every lane of a full group, whose `e` stands for b. */
+    void (*mont_muls)(const mg_group *group);
 } mg_engine;
 
 /* ---- dispatch.c ---- */
@@ -269,19 +278,28 @@ struct mg_row {
     uint8_t words_abi; /* whether `kernels` is a words_kernels */
 };
 
-/* The first row, and the last, which is `generic`. */
-INTERNAL const mg_row *dispatch_table(void);
-INTERNAL const mg_row *dispatch_generic(void);
+typedef struct mg_table {
+    const mg_row *first, *generic; /* which is the last */
+} mg_table;
+
+/* The rows that the library might choose unasked, and all rows. Only the functions that force a
+ * method refer to the second, so that a linker can drop the kernels that nothing else reaches. */
+INTERNAL const mg_table *usual_rows(void);
+INTERNAL const mg_table *all_rows(void);
 
 /* The fields of a context that say which kernels it uses. */
 typedef struct {
+    const mg_table *table;
     const mg_row *power, *product, *prepared;
     size_t size, forced;
 } mg_choice;
 
-INTERNAL int dispatch_choose(mg_choice *choice, size_t words, const char *method);
+INTERNAL int dispatch_choose(mg_choice *choice, const mg_table *table, size_t words,
+                             const char *method);
 /* The row that is cheapest for each of `count` operations like those of ctx. */
 INTERNAL const mg_row *dispatch_widen(const mg_ctx *ctx, size_t count);
+/* The row on which whole groups of mg_mul run faster than one by one, or NULL. */
+INTERNAL const mg_row *dispatch_products(const mg_ctx *ctx);
 INTERNAL int dispatch_alike(const mg_ctx *a, const mg_ctx *b);
 
 /* ---- secrets.c ---- */
@@ -356,7 +374,7 @@ INTERNAL void select_element(const mg_job *job, mg_word *r, const mg_word *table
 /* ---- power.c ---- */
 
 /* `count` exponentiations on one row, no more than its ways, with contexts that are alike. */
-typedef struct {
+struct mg_group {
     const mg_row *row;
     size_t count;
     mg_word *const *r;
@@ -364,11 +382,26 @@ typedef struct {
     const mg_word *const *e;
     size_t ebits;
     const mg_ctx *const *ctx;
-} mg_group;
+};
 
 /* Both burn the stack that they used. The public one takes e[0] for every lane. */
 INTERNAL void power_secret(const mg_group *group);
 INTERNAL void power_public(const mg_group *group);
+
+/* ---- threads.c ---- */
+
+/* Independent items, which `part` cuts into runs: it gives the length of the one at `first`. */
+typedef struct {
+    const void *data;
+    size_t count;
+    size_t least; /* so many items repay a thread */
+    size_t (*part)(const void *data, size_t first, size_t most);
+    void (*run)(const void *data, size_t first, size_t count);
+} mg_work;
+
+/* `run` must burn its own stack, which may be another thread's. */
+INTERNAL void threads_share(const mg_work *work);
+INTERNAL size_t threads_available(void);
 
 /* ---- batch.c ---- */
 
@@ -380,6 +413,12 @@ INTERNAL void power_all(const mg_group *all, void (*power)(const mg_group *));
 /* ======== about.c ======== */
 
 /* What a caller may ask about the library itself. */
+
+/* As arrays these are not pooled with other strings, and a linker can leave them out. */
+static const char curve_error[] = "the curve is not in this drop";
+static const char coordinate_error[] = "a coordinate is not below the field's prime";
+static const char point_error[] = "the point is not on the curve";
+static const char scalar_error[] = "the scalar is 0, or not below the group's order";
 
 const char *mg_strerror(int status)
 {
@@ -402,6 +441,14 @@ const char *mg_strerror(int status)
         return "the caller and montgen.c disagree about MG_MAX_BITS";
     case MG_ERR_CONTEXT:
         return "the context or key is not set up";
+    case MG_ERR_CURVE:
+        return curve_error;
+    case MG_ERR_COORDINATE:
+        return coordinate_error;
+    case MG_ERR_POINT:
+        return point_error;
+    case MG_ERR_SCALAR:
+        return scalar_error;
     default:
         return "unknown status";
     }
@@ -533,44 +580,108 @@ void mg_sub(mg_word *r, const mg_word *a, const mg_word *b, const mg_ctx *ctx)
 
 /* ======== batch.c ======== */
 
-/* Many exponentiations, shared out over the widest rows that they fill well enough. */
+/* Many operations, shared out over threads and over the widest rows that they fill well enough. */
 
-/* The group that begins with operation `first`. */
-static mg_group group_at(const mg_group *all, size_t first)
+/* So many products repay waking a thread, and choosing a row for them. */
+enum { PRODUCTS_IN_A_PART = 64 };
+
+/* How many contexts at the start are alike, up to `most`. */
+static size_t count_alike(const mg_ctx *const *ctx, size_t most)
 {
-    const mg_ctx *const *ctx = all->ctx + first;
     size_t alike = 1;
-    while (alike < MAX_WAYS && first + alike < all->count && dispatch_alike(ctx[0], ctx[alike])) {
+    while (alike < most && dispatch_alike(ctx[0], ctx[alike])) {
         alike++;
     }
-    const mg_row *row = dispatch_widen(ctx[0], alike);
-    const size_t count = alike < row->ways ? alike : row->ways;
+    return alike;
+}
+
+static mg_group group_of(const mg_group *all, const mg_row *row, size_t first, size_t count)
+{
     const mg_group group = {
-        row, count, all->r + first, all->a + first, all->e + first, all->ebits, ctx,
+        row, count, all->r + first, all->a + first, all->e + first, all->ebits, all->ctx + first,
     };
     return group;
+}
+
+/* The group of exponentiations that begins with operation `first`. */
+static mg_group group_at(const mg_group *all, size_t first, size_t most)
+{
+    const size_t alike = count_alike(all->ctx + first, most < MAX_WAYS ? most : MAX_WAYS);
+    const mg_row *row = dispatch_widen(all->ctx[first], alike);
+    return group_of(all, row, first, alike < row->ways ? alike : row->ways);
 }
 
 INTERNAL void power_all(const mg_group *all, void (*power)(const mg_group *))
 {
     for (size_t done = 0; done < all->count;) {
-        const mg_group group = group_at(all, done);
+        const mg_group group = group_at(all, done, all->count - done);
         power(&group);
         done += group.count;
     }
+}
+
+static size_t powers_part(const void *all, size_t first, size_t most)
+{
+    return group_at(all, first, most).count;
+}
+
+static void powers_run(const void *all, size_t first, size_t count)
+{
+    const mg_group part = group_of(all, NULL, first, count);
+    power_all(&part, power_secret);
+}
+
+static size_t products_part(const void *all, size_t first, size_t most)
+{
+    const mg_ctx *const *ctx = ((const mg_group *)all)->ctx + first;
+    return count_alike(ctx, most < PRODUCTS_IN_A_PART ? most : PRODUCTS_IN_A_PART);
+}
+
+/* Whole groups go to the lanes, if any are faster, and the rest one by one. */
+static void products_run(const void *data, size_t first, size_t count)
+{
+    const mg_group *all = data;
+    const mg_ctx *ctx = all->ctx[first];
+    const mg_row *row = dispatch_products(ctx);
+    const size_t end = first + count;
+
+    for (; row && first + row->ways <= end; first += row->ways) {
+        const mg_group group = group_of(all, row, first, row->ways);
+        row->engine->mont_muls(&group);
+    }
+    if (row) {
+        BURN_STACK(row->stack_words);
+    }
+    for (; first < end; first++) {
+        mg_mul(all->r[first], all->a[first], all->e[first], all->ctx[first]);
+    }
+}
+
+static int run_batch(const mg_work *work, const mg_ctx *const ctx[])
+{
+    for (size_t i = 0; i < work->count; i++) {
+        if (!ctx[i] || !ctx[i]->power) {
+            return MG_ERR_CONTEXT;
+        }
+    }
+    threads_share(work);
+    return MG_OK;
 }
 
 int mg_modexp_batch(size_t count, mg_word *const r[], const mg_word *const a[],
                     const mg_word *const e[], size_t ebits, const mg_ctx *const ctx[])
 {
     const mg_group all = {NULL, count, r, a, e, ebits, ctx};
-    for (size_t i = 0; i < count; i++) {
-        if (!ctx[i] || !ctx[i]->power) {
-            return MG_ERR_CONTEXT;
-        }
-    }
-    power_all(&all, power_secret);
-    return MG_OK;
+    const mg_work work = {&all, count, 1, powers_part, powers_run};
+    return run_batch(&work, ctx);
+}
+
+int mg_mul_batch(size_t count, mg_word *const r[], const mg_word *const a[],
+                 const mg_word *const b[], const mg_ctx *const ctx[])
+{
+    const mg_group all = {NULL, count, r, a, b, 0, ctx};
+    const mg_work work = {&all, count, PRODUCTS_IN_A_PART, products_part, products_run};
+    return run_batch(&work, ctx);
 }
 
 /* ======== bytes.c ======== */
@@ -714,6 +825,7 @@ static NOINLINE void fill_numbers(mg_ctx *ctx, const mg_word *m)
 
 INTERNAL void context_fill(mg_ctx *ctx, const mg_word *m, size_t words, const mg_choice *choice)
 {
+    ctx->table = choice->table;
     ctx->power = choice->power;
     ctx->product = choice->product;
     ctx->prepared = choice->prepared;
@@ -724,10 +836,14 @@ INTERNAL void context_fill(mg_ctx *ctx, const mg_word *m, size_t words, const mg
     BURN_STACK(engine_stack(ctx->prepared ? ctx->prepared : ctx->product, ctx));
 }
 
-int mg_init_sized(mg_ctx *ctx, size_t bytes, const mg_word *m, size_t words, const char *method)
+static int init_from(const mg_table *table, mg_ctx *ctx, size_t bytes, const mg_word *m,
+                     size_t words, const char *method)
 {
     mg_choice choice;
-    int status = bytes == sizeof *ctx ? dispatch_choose(&choice, words, method) : MG_ERR_BUILD;
+    if (bytes != sizeof *ctx) {
+        return MG_ERR_BUILD;
+    }
+    int status = dispatch_choose(&choice, table, words, method);
     if (status == MG_OK) {
         status = modulus_status(m, words);
     }
@@ -737,14 +853,25 @@ int mg_init_sized(mg_ctx *ctx, size_t bytes, const mg_word *m, size_t words, con
     return status;
 }
 
-int mg_init_with(mg_ctx *ctx, const mg_word *m, size_t words, const char *method)
+int mg_init_sized(mg_ctx *ctx, size_t bytes, const mg_word *m, size_t words)
 {
-    return mg_init_sized(ctx, sizeof *ctx, m, words, method);
+    return init_from(usual_rows(), ctx, bytes, m, words, NULL);
+}
+
+int mg_init_with_sized(mg_ctx *ctx, size_t bytes, const mg_word *m, size_t words,
+                       const char *method)
+{
+    return init_from(method ? all_rows() : usual_rows(), ctx, bytes, m, words, method);
 }
 
 int mg_init(mg_ctx *ctx, const mg_word *m, size_t words)
 {
-    return mg_init_sized(ctx, sizeof *ctx, m, words, NULL);
+    return mg_init_here(ctx, m, words);
+}
+
+int mg_init_with(mg_ctx *ctx, const mg_word *m, size_t words, const char *method)
+{
+    return mg_init_with_here(ctx, m, words, method);
 }
 
 const char *mg_method(const mg_ctx *ctx)
@@ -923,6 +1050,23 @@ INTERNAL uint32_t cpu_features(void)
 #endif
 #endif
 
+/* ======== curves.c ======== */
+
+/* The calls on curves that leave the method to the library. ec/ has the rest. */
+
+int mg_ec_mul(mg_curve curve, uint8_t *rx, uint8_t *ry, const uint8_t *k, const uint8_t *x,
+              const uint8_t *y)
+{
+    return mg_ec_mul_with(curve, rx, ry, k, x, y, NULL);
+}
+
+int mg_ec_mul_batch(mg_curve curve, size_t count, uint8_t *const rx[], uint8_t *const ry[],
+                    const uint8_t *const k[], const uint8_t *const x[], const uint8_t *const y[],
+                    int status[])
+{
+    return mg_ec_mul_batch_with(curve, count, rx, ry, k, x, y, status, NULL);
+}
+
 /* ======== dispatch.c ======== */
 
 /* Choosing rows of the dispatch table. It is sorted by size, and within a size by preference. */
@@ -970,10 +1114,10 @@ static int allowed(const mg_row *row, const mg_row *chosen, size_t forced)
 
 /* The first row of the smallest size that holds `words`. A forced method gets it at any price;
  * otherwise it must beat `generic`, which has no padding to multiply. */
-static const mg_row *choose_power(size_t words, const char *method)
+static const mg_row *choose_power(const mg_table *table, size_t words, const char *method)
 {
-    const mg_row *row = dispatch_table();
-    for (; row != dispatch_generic(); row++) {
+    const mg_row *row = table->first;
+    for (; row != table->generic; row++) {
         const uint64_t size = row->size;
         const int pays = row->cost * size * size < (uint64_t)GENERIC_COST * words * words;
         if (size >= words && runs_here(row) && (method ? named(row, method) != 0 : pays)) {
@@ -984,11 +1128,11 @@ static const mg_row *choose_power(size_t words, const char *method)
 }
 
 /* The best kernels with the `words` ABI: a forced method's own, if it has any. */
-static const mg_row *choose_product(const mg_row *power, size_t forced)
+static const mg_row *choose_product(const mg_table *table, const mg_row *power, size_t forced)
 {
-    const mg_row *row = dispatch_table();
+    const mg_row *row = table->first;
     const mg_row *other = NULL;
-    for (; row != dispatch_generic(); row++) {
+    for (; row != table->generic; row++) {
         if (row->words_abi && allowed(row, power, forced)) {
             return row;
         }
@@ -1000,12 +1144,12 @@ static const mg_row *choose_product(const mg_row *power, size_t forced)
 }
 
 /* A context has room for one engine's constants: its own engine's, or else a wider one's. */
-static const mg_row *choose_prepared(const mg_row *power, size_t forced)
+static const mg_row *choose_prepared(const mg_table *table, const mg_row *power, size_t forced)
 {
     if (power->engine->setup) {
         return power;
     }
-    for (const mg_row *row = dispatch_table(); row != dispatch_generic(); row++) {
+    for (const mg_row *row = table->first; row != table->generic; row++) {
         if (row->engine->setup && row->ways > 1 && allowed(row, power, forced)) {
             return row;
         }
@@ -1013,20 +1157,26 @@ static const mg_row *choose_prepared(const mg_row *power, size_t forced)
     return NULL;
 }
 
-INTERNAL int dispatch_choose(mg_choice *choice, size_t words, const char *method)
+INTERNAL int dispatch_choose(mg_choice *choice, const mg_table *table, size_t words,
+                             const char *method)
 {
     if (words == 0 || words > MG_MAX_WORDS) {
         return MG_ERR_LENGTH;
     }
-    const mg_row *power = choose_power(words, method);
+    const mg_row *power = choose_power(table, words, method);
     if (!power) {
         return MG_ERR_METHOD;
     }
+    choice->table = table;
     choice->power = power;
     choice->size = power->size ? power->size : words;
     choice->forced = method ? named(power, method) : FORCED_NOTHING;
-    choice->product = power->words_abi ? power : choose_product(power, choice->forced);
-    choice->prepared = choose_prepared(power, choice->forced);
+    choice->product = power;
+    choice->prepared = NULL;
+    if (OTHER_ENGINES) {
+        choice->product = power->words_abi ? power : choose_product(table, power, choice->forced);
+        choice->prepared = choose_prepared(table, power, choice->forced);
+    }
     return MG_OK;
 }
 
@@ -1036,7 +1186,7 @@ INTERNAL const mg_row *dispatch_widen(const mg_ctx *ctx, size_t count)
     size_t best_lanes = count < best->ways ? count : best->ways;
     uint32_t widths_seen = 1U << best->ways | 1U << 1;
 
-    for (const mg_row *row = dispatch_table(); row != dispatch_generic(); row++) {
+    for (const mg_row *row = ctx->table->first; row != ctx->table->generic; row++) {
         const size_t lanes = count < row->ways ? count : row->ways;
         const int ready = !row->engine->setup ||
                           (ctx->prepared && ctx->prepared->engine->setup == row->engine->setup);
@@ -1050,6 +1200,19 @@ INTERNAL const mg_row *dispatch_widen(const mg_ctx *ctx, size_t count)
         }
     }
     return best;
+}
+
+/* A row's cost is that of an exponentiation. A lone product in its lanes costs a sixth more,
+ * since it is no square and must be interleaved and converted. */
+INTERNAL const mg_row *dispatch_products(const mg_ctx *ctx)
+{
+    for (const mg_row *row = ctx->table->first; row != ctx->table->generic; row++) {
+        if (row->engine->mont_muls && !ctx->power->engine->mont_mul &&
+            allowed(row, ctx->power, ctx->forced)) {
+            return ctx->forced || 7 * row->cost < 6 * row->ways * ctx->product->cost ? row : NULL;
+        }
+    }
+    return NULL;
 }
 
 INTERNAL int dispatch_alike(const mg_ctx *a, const mg_ctx *b)
@@ -1178,7 +1341,8 @@ static size_t operation_in(size_t lane, const mg_group *group)
 /* Start a job in a workspace, and return its first element. */
 static mg_word *begin(mg_job *job, const mg_ctx **lanes, mg_word *workspace, const mg_group *group)
 {
-    for (size_t lane = 0; lane < group->row->ways; lane++) {
+    lanes[0] = group->ctx[0];
+    for (size_t lane = 1; lane < group->row->ways; lane++) {
         lanes[lane] = group->ctx[operation_in(lane, group)];
     }
     job->row = group->row;
@@ -1457,12 +1621,15 @@ static int key_status(const mg_word *p, const mg_word *q, const mg_word *qinv, s
     return status;
 }
 
-int mg_rsa_init_sized(mg_rsa *key, size_t bytes, const mg_word *p, const mg_word *q,
-                      const mg_word *dp, const mg_word *dq, const mg_word *qinv, size_t words,
-                      uint64_t e, const char *method)
+static int key_from(const mg_table *table, mg_rsa *key, size_t bytes, const mg_word *p,
+                    const mg_word *q, const mg_word *dp, const mg_word *dq, const mg_word *qinv,
+                    size_t words, uint64_t e, const char *method)
 {
     mg_choice choice;
-    int status = bytes == sizeof *key ? dispatch_choose(&choice, words, method) : MG_ERR_BUILD;
+    if (bytes != sizeof *key) {
+        return MG_ERR_BUILD;
+    }
+    int status = dispatch_choose(&choice, table, words, method);
     if (status == MG_OK) {
         status = key_status(p, q, qinv, words, e);
     }
@@ -1476,17 +1643,32 @@ int mg_rsa_init_sized(mg_rsa *key, size_t bytes, const mg_word *p, const mg_word
     return status;
 }
 
+int mg_rsa_init_sized(mg_rsa *key, size_t bytes, const mg_word *p, const mg_word *q,
+                      const mg_word *dp, const mg_word *dq, const mg_word *qinv, size_t words,
+                      uint64_t e)
+{
+    return key_from(usual_rows(), key, bytes, p, q, dp, dq, qinv, words, e, NULL);
+}
+
+int mg_rsa_init_with_sized(mg_rsa *key, size_t bytes, const mg_word *p, const mg_word *q,
+                           const mg_word *dp, const mg_word *dq, const mg_word *qinv, size_t words,
+                           uint64_t e, const char *method)
+{
+    const mg_table *table = method ? all_rows() : usual_rows();
+    return key_from(table, key, bytes, p, q, dp, dq, qinv, words, e, method);
+}
+
 int mg_rsa_init_with(mg_rsa *key, const mg_word *p, const mg_word *q, const mg_word *dp,
                      const mg_word *dq, const mg_word *qinv, size_t words, uint64_t e,
                      const char *method)
 {
-    return mg_rsa_init_sized(key, sizeof *key, p, q, dp, dq, qinv, words, e, method);
+    return mg_rsa_init_with_here(key, p, q, dp, dq, qinv, words, e, method);
 }
 
 int mg_rsa_init(mg_rsa *key, const mg_word *p, const mg_word *q, const mg_word *dp,
                 const mg_word *dq, const mg_word *qinv, size_t words, uint64_t e)
 {
-    return mg_rsa_init_sized(key, sizeof *key, p, q, dp, dq, qinv, words, e, NULL);
+    return mg_rsa_init_here(key, p, q, dp, dq, qinv, words, e);
 }
 
 /* r = x/R mod m, for x below n and twice `words` long. The other prime is below R, so x < mR, and
@@ -1500,19 +1682,36 @@ static void divide_by_r(mg_word *r, const mg_word *x, mg_word *scratch, const mg
     mod_add(r, r, scratch, ctx->m, ctx->size);
 }
 
-/* half[i] = x^e[i] mod prime i, both at once where there is an engine for two. */
-static void both_powers(mg_word *const half[2], const mg_word *x, const mg_word *const e[2],
-                        size_t ebits, void (*power)(const mg_group *), mg_word *scratch,
-                        const mg_rsa *key)
+/* One private operation under way. Its numbers are `size` words long, and s twice that. */
+typedef struct {
+    const mg_rsa *key;
+    const mg_word *c;
+    mg_word *s, *half[2];
+} rsa_operation;
+
+#define MAX_KEYS (MAX_WAYS / 2)
+
+/* Each half = c^d modulo its prime; or s^e, if the public exponent is given. As many run at once
+ * as an engine has lanes. */
+static void all_powers(const rsa_operation *operations, size_t count, const mg_word *e,
+                       mg_word *scratch)
 {
-    const mg_ctx *const primes[2] = {&key->prime[0], &key->prime[1]};
-    const mg_word *const bases[2] = {half[0], half[1]};
-    const mg_group both = {NULL, 2, half, bases, e, ebits, primes};
-    for (size_t i = 0; i < 2; i++) {
-        divide_by_r(half[i], x, scratch, primes[i]);
-        mont_mul(half[i], half[i], primes[i]->rr, primes[i]);
+    const mg_ctx *primes[2 * MAX_KEYS];
+    const mg_word *exponents[2 * MAX_KEYS];
+    const mg_word *bases[2 * MAX_KEYS];
+    mg_word *halves[2 * MAX_KEYS];
+    const size_t ebits = e ? 64 : operations->key->prime[0].words * MG_WORD_BITS;
+
+    for (size_t i = 0; i < 2 * count; i++) {
+        const rsa_operation *op = &operations[i / 2];
+        primes[i] = &op->key->prime[i % 2];
+        exponents[i] = e ? e : op->key->exponent[i % 2];
+        bases[i] = halves[i] = op->half[i % 2];
+        divide_by_r(halves[i], e ? op->s : op->c, scratch, primes[i]);
+        mont_mul(halves[i], halves[i], primes[i]->rr, primes[i]);
     }
-    power_all(&both, power);
+    const mg_group all = {NULL, 2 * count, halves, bases, exponents, ebits, primes};
+    power_all(&all, e ? power_public : power_secret);
 }
 
 /* Garner's formula: s = sq + q*((sp - sq)/q mod p). Each half is multiplied apart, because sq
@@ -1526,61 +1725,133 @@ static void recombine(mg_word *s, mg_word *const half[2], mg_word *scratch, cons
     words_mul(s, key->prime[1].m, half[0], half[1], p->words);
 }
 
-/* Zero only if s < n and s^e = c modulo both primes, and so modulo n. This starts afresh from the
- * recombined s and the caller's c, so that no earlier fault can cancel out. */
-static mg_word mismatch(const mg_word *s, const mg_word *c, mg_word *const half[2],
-                        mg_word *scratch, const mg_rsa *key)
+/* Zero only if s < n and the halves, which hold s^e, equal c modulo both primes. Both sides start
+ * afresh from the recombined s and the caller's c, so that no earlier fault can cancel out. */
+static mg_word mismatch(const rsa_operation *op, mg_word *scratch)
 {
+    const mg_rsa *key = op->key;
     const size_t size = key->prime[0].size;
-    mg_word e[E_WORDS];
-    const mg_word *const exponents[2] = {e, e};
-    mg_word wrong = words_below(s, key->n, 2 * key->prime[0].words) ^ 1;
+    mg_word wrong = words_below(op->s, key->n, 2 * key->prime[0].words) ^ 1;
 
-    for (size_t i = 0; i < E_WORDS; i++) {
-        e[i] = (mg_word)(key->e >> (i * MG_WORD_BITS));
-    }
-    both_powers(half, s, exponents, 64, power_public, scratch, key);
     for (size_t i = 0; i < 2; i++) {
-        mont_leave(scratch + size, half[i], &key->prime[i]);
-        divide_by_r(half[i], c, scratch, &key->prime[i]);
-        wrong |= words_differ(half[i], scratch + size, size);
+        mont_leave(scratch + size, op->half[i], &key->prime[i]);
+        divide_by_r(op->half[i], op->c, scratch, &key->prime[i]);
+        wrong |= words_differ(op->half[i], scratch + size, size);
     }
     return wrong;
 }
 
-#define PRIVATE_NUMBERS 6
+typedef struct {
+    mg_word *const *r;
+    const mg_word *const *c;
+    const mg_rsa *const *key;
+    int *status;
+} rsa_batch;
 
-static NOINLINE int private_operation(mg_word *r, const mg_word *c, const mg_rsa *key)
+static size_t private_words(const mg_rsa *key, size_t count)
 {
+    return (2 + 4 * count) * key->prime[0].size;
+}
+
+/* The keys are alike. An operation that fails does not disturb the others. */
+static NOINLINE void private_operations(const rsa_batch *batch, size_t first, size_t count)
+{
+    const mg_rsa *const key = batch->key[first];
     const size_t words = key->prime[0].words;
     const size_t size = key->prime[0].size;
-    const mg_word *const exponents[2] = {key->exponent[0], key->exponent[1]};
-    TEMPORARY(s, PRIVATE_NUMBERS * size);
-    mg_word *const half[2] = {s + 2 * size, s + 3 * size};
-    mg_word *const scratch = s + 4 * size;
+    rsa_operation operations[MAX_KEYS];
+    size_t accepted = 0;
+    mg_word e[E_WORDS];
+    TEMPORARY(scratch, private_words(key, count));
 
-    if (!declassify(words_below(c, key->n, 2 * words))) {
-        return MG_ERR_RANGE;
+    for (size_t i = first; i < first + count; i++) {
+        mg_word *const s = scratch + private_words(key, accepted);
+        const rsa_operation next = {batch->key[i], batch->c[i], s, {s + 2 * size, s + 3 * size}};
+        batch->status[i] = MG_ERR_RANGE;
+        if (declassify(words_below(next.c, next.key->n, 2 * words))) {
+            batch->status[i] = MG_ERR_KEY;
+            operations[accepted++] = next;
+        }
     }
-    both_powers(half, c, exponents, words * MG_WORD_BITS, power_secret, scratch, key);
-    recombine(s, half, scratch, key);
-    if (!declassify(mask_if_zero(mismatch(s, c, half, scratch, key)))) {
-        return MG_ERR_KEY;
+    if (accepted == 0) {
+        return;
     }
-    words_copy(r, s, 2 * words);
-    return MG_OK;
+    all_powers(operations, accepted, NULL, scratch);
+    for (size_t i = 0; i < accepted; i++) {
+        recombine(operations[i].s, operations[i].half, scratch, operations[i].key);
+    }
+    for (size_t i = 0; i < E_WORDS; i++) {
+        e[i] = (mg_word)(key->e >> (i * MG_WORD_BITS));
+    }
+    all_powers(operations, accepted, e, scratch);
+
+    for (size_t i = first, done = 0; done < accepted; i++) {
+        if (batch->status[i] == MG_ERR_RANGE) {
+            continue;
+        }
+        if (declassify(mask_if_zero(mismatch(&operations[done], scratch)))) {
+            words_copy(batch->r[i], operations[done].s, 2 * words);
+            batch->status[i] = MG_OK;
+        }
+        done++;
+    }
+}
+
+static int is_set_up(const mg_rsa *key)
+{
+    return key && key->prime[0].power;
+}
+
+static int keys_alike(const mg_rsa *a, const mg_rsa *b)
+{
+    return is_set_up(a) && is_set_up(b) && dispatch_alike(a->prime, b->prime) &&
+           a->prime[0].words == b->prime[0].words && a->e == b->e;
+}
+
+static size_t private_part(const void *batch, size_t first, size_t most)
+{
+    const mg_rsa *const *key = ((const rsa_batch *)batch)->key + first;
+    size_t count = 1;
+    while (count < most && count < MAX_KEYS && keys_alike(key[0], key[count])) {
+        count++;
+    }
+    return count;
+}
+
+static void private_run(const void *data, size_t first, size_t count)
+{
+    const rsa_batch *batch = data;
+    const mg_rsa *key = batch->key[first];
+    if (!is_set_up(key)) {
+        batch->status[first] = MG_ERR_CONTEXT;
+        return;
+    }
+    private_operations(batch, first, count);
+    /* The frames that lead to the exponentiations are deeper than most. */
+    const size_t frames = FRAME_WORDS + (size_t)8 * MAX_WAYS;
+    BURN_STACK(private_words(key, count) + product_stack(key->prime) + frames);
 }
 
 int mg_rsa_private(mg_word *r, const mg_word *c, const mg_rsa *key)
 {
-    const mg_ctx *p = &key->prime[0];
-    if (!p->power) {
-        return MG_ERR_CONTEXT;
-    }
-    const int status = private_operation(r, c, key);
-    /* The frames that lead to the exponentiations are deeper than most. */
-    BURN_STACK(PRIVATE_NUMBERS * p->size + product_stack(p) + FRAME_WORDS);
+    int status = MG_ERR_KEY;
+    const rsa_batch batch = {&r, &c, &key, &status};
+    private_run(&batch, 0, 1);
     return status;
+}
+
+int mg_rsa_private_batch(size_t count, mg_word *const r[], const mg_word *const c[],
+                         const mg_rsa *const key[], int status[])
+{
+    const rsa_batch batch = {r, c, key, status};
+    const mg_work work = {&batch, count, 1, private_part, private_run};
+    threads_share(&work);
+    for (size_t i = 0; i < count; i++) {
+        if (status[i] != MG_OK) {
+            return status[i];
+        }
+    }
+    return MG_OK;
 }
 
 /* ======== secrets.c ======== */
@@ -1810,6 +2081,56 @@ INTERNAL void select_element(const mg_job *job, mg_word *r, const mg_word *table
 #endif
     if (done < words) {
         scan_words(r, table, words, entries, *index, done);
+    }
+}
+
+/* ======== threads.c ======== */
+
+/* Sharing work among threads, if montgen.c is compiled with OpenMP. Otherwise it runs in order. */
+
+#ifdef _OPENMP
+#include <omp.h>
+
+/* A caller that is already one of a team keeps its work to itself. */
+INTERNAL size_t threads_available(void)
+{
+    return omp_in_parallel() ? 1 : (size_t)omp_get_max_threads();
+}
+
+/* Every thread cuts the same parts, and the first to come to one runs it. So there is no queue,
+ * and memory does not grow with the count. */
+static void run_on_team(const mg_work *work, size_t threads)
+{
+    const size_t share = (work->count - 1) / threads + 1;
+#pragma omp parallel num_threads((int)threads)
+    for (size_t done = 0; done < work->count;) {
+        const size_t left = work->count - done;
+        const size_t count = work->part(work->data, done, left < share ? left : share);
+#pragma omp single nowait
+        work->run(work->data, done, count);
+        done += count;
+    }
+}
+#else
+INTERNAL size_t threads_available(void)
+{
+    return 1;
+}
+#endif
+
+INTERNAL void threads_share(const mg_work *work)
+{
+#ifdef _OPENMP
+    const size_t useful = work->count / work->least;
+    if (useful > 1 && threads_available() > 1) {
+        run_on_team(work, useful < threads_available() ? useful : threads_available());
+        return;
+    }
+#endif
+    for (size_t done = 0; done < work->count;) {
+        const size_t count = work->part(work->data, done, work->count - done);
+        work->run(work->data, done, count);
+        done += count;
     }
 }
 
@@ -2243,9 +2564,59 @@ static const struct words_kernels words_512_ww_loop = {
 #endif
 #endif
 
-/* ======== The dispatch table ======== */
+/* ======== The dispatch tables ======== */
 
-static const mg_row rows[] = {
+static const mg_row usual_list[] = {
+#if (defined(__x86_64__) && !defined(__ILP32__)) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#if MG_MAX_BITS >= 512 && !defined(MG_NO_ASM)
+    {.method = "ww", .engine = &almost_engine, .kernels = &almost_512_ww,
+     .needs = 0,
+     .cost = 50, .size = 8, .element_words = 8, .state_words = 0, .stack_words = 28,
+     .ways = 1, .window = 5, .looped = 0, .words_abi = 1},
+#endif
+#endif
+#if defined(__i386__) || defined(_M_IX86)
+#if MG_MAX_BITS >= 512 && !defined(MG_NO_ASM) && !defined(MG_NO_SSE2)
+    {.method = "sse2", .engine = &words_engine, .kernels = &words_512_sse2,
+     .needs = MG_CPU_SSE2,
+     .cost = 40, .size = 16, .element_words = 16, .state_words = 0, .stack_words = 134,
+     .ways = 1, .window = 5, .looped = 0, .words_abi = 1},
+#endif
+#endif
+#if defined(__arm__) && __ARM_ARCH >= 7 && !defined(__ARMEB__)
+#if MG_MAX_BITS >= 512 && !defined(MG_NO_ASM) && (defined(__ELF__) && defined(__ARM_ARCH_ISA_ARM)) && !defined(MG_NO_NEON)
+    {.method = "cicos", .engine = &words_engine, .kernels = &words_512_cicos,
+     .needs = MG_CPU_NEON,
+     .cost = 34, .size = 16, .element_words = 16, .state_words = 0, .stack_words = 50,
+     .ways = 1, .window = 5, .looped = 0, .words_abi = 1},
+#endif
+#endif
+#if defined(__aarch64__) && !defined(__AARCH64EB__) && !defined(__ILP32__)
+#if MG_MAX_BITS >= 512 && !defined(MG_NO_ASM)
+    {.method = "ww", .engine = &words_engine, .kernels = &words_512_ww,
+     .needs = MG_CORE_SLOW_MULTIPLIER,
+     .cost = 71, .size = 8, .element_words = 8, .state_words = 0, .stack_words = 32,
+     .ways = 1, .window = 5, .looped = 0, .words_abi = 1},
+#endif
+#if MG_MAX_BITS >= 512 && !defined(MG_NO_ASM)
+    {.method = "ww", .engine = &words_engine, .kernels = &words_512_ww,
+     .needs = 0,
+     .cost = 48, .size = 8, .element_words = 8, .state_words = 0, .stack_words = 32,
+     .ways = 1, .window = 5, .looped = 0, .words_abi = 1},
+#endif
+#endif
+    {.method = "generic", .engine = &words_engine, .cost = GENERIC_COST, .ways = 1, .window = 5,
+     .words_abi = 1},
+};
+
+INTERNAL const mg_table *usual_rows(void)
+{
+    enum { COUNT = sizeof usual_list / sizeof *usual_list };
+    static const mg_table table = {usual_list, &usual_list[COUNT - 1]};
+    return &table;
+}
+
+static const mg_row all_list[] = {
 #if (defined(__x86_64__) && !defined(__ILP32__)) || (defined(_M_X64) && !defined(_M_ARM64EC))
 #if MG_MAX_BITS >= 512 && !defined(MG_NO_ASM)
     {.method = "ww", .engine = &almost_engine, .kernels = &almost_512_ww,
@@ -2342,12 +2713,39 @@ static const mg_row rows[] = {
      .words_abi = 1},
 };
 
-INTERNAL const mg_row *dispatch_table(void)
+INTERNAL const mg_table *all_rows(void)
 {
-    return rows;
+    enum { COUNT = sizeof all_list / sizeof *all_list };
+    static const mg_table table = {all_list, &all_list[COUNT - 1]};
+    return &table;
 }
 
-INTERNAL const mg_row *dispatch_generic(void)
+/* ======== ec/absent.c ======== */
+
+/* What a drop without curves has in place of the curve code. */
+
+/* NOLINTBEGIN(readability-non-const-parameter) */
+int mg_ec_mul_with(mg_curve curve, uint8_t *rx, uint8_t *ry, const uint8_t *k, const uint8_t *x,
+                   const uint8_t *y, const char *method)
 {
-    return &rows[sizeof rows / sizeof *rows - 1];
+    (void)curve, (void)rx, (void)ry, (void)k, (void)x, (void)y, (void)method;
+    return MG_ERR_CURVE;
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
+int mg_ec_mul_batch_with(mg_curve curve, size_t count, uint8_t *const rx[], uint8_t *const ry[],
+                         const uint8_t *const k[], const uint8_t *const x[],
+                         const uint8_t *const y[], int status[], const char *method)
+{
+    (void)curve, (void)rx, (void)ry, (void)k, (void)x, (void)y, (void)method;
+    for (size_t i = 0; i < count; i++) {
+        status[i] = MG_ERR_CURVE;
+    }
+    return MG_ERR_CURVE;
+}
+
+const char *mg_ec_method(mg_curve curve)
+{
+    (void)curve;
+    return NULL;
 }

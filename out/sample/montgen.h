@@ -56,14 +56,18 @@ typedef uint32_t mg_word;
 
 enum {
     MG_OK = 0,
-    MG_ERR_LENGTH = -1, /* the length is 0 or above MG_MAX_BITS */
-    MG_ERR_SMALL = -2,  /* the modulus is below 3 */
-    MG_ERR_EVEN = -3,   /* the modulus is even */
-    MG_ERR_METHOD = -4, /* the method is unknown, or does not suit this CPU, drop or modulus */
-    MG_ERR_RANGE = -5,  /* c is not below n, or a number does not fit its buffer */
-    MG_ERR_KEY = -6,    /* the key is inconsistent, or a fault spoilt the result */
-    MG_ERR_BUILD = -7,  /* the caller and montgen.c disagree about MG_MAX_BITS */
-    MG_ERR_CONTEXT = -8 /* the context or key is wiped, or zeroed and never set up */
+    MG_ERR_LENGTH = -1,      /* the length is 0 or above MG_MAX_BITS */
+    MG_ERR_SMALL = -2,       /* the modulus is below 3 */
+    MG_ERR_EVEN = -3,        /* the modulus is even */
+    MG_ERR_METHOD = -4,      /* the method is unknown, or does not suit this CPU, drop or modulus */
+    MG_ERR_RANGE = -5,       /* c is not below n, or a number does not fit its buffer */
+    MG_ERR_KEY = -6,         /* the key is inconsistent, or a fault spoilt the result */
+    MG_ERR_BUILD = -7,       /* the caller and montgen.c disagree about MG_MAX_BITS */
+    MG_ERR_CONTEXT = -8,     /* the context or key is wiped, or zeroed and never set up */
+    MG_ERR_CURVE = -9,       /* the curve is not in this drop */
+    MG_ERR_COORDINATE = -10, /* a coordinate is not below the field's prime */
+    MG_ERR_POINT = -11,      /* the point is not on the curve */
+    MG_ERR_SCALAR = -12      /* the scalar is 0, or not below the group's order */
 };
 
 /* A sentence for a status. */
@@ -72,6 +76,7 @@ MG_API const char *mg_strerror(int status);
 /* A modulus, with the kernels chosen for it. Once set up it is only read, so it may be copied
  * and shared between threads. The fields are private. */
 typedef struct mg_ctx {
+    const struct mg_table *table;  /* where the rows below, and wider ones, come from */
     const struct mg_row *power;    /* what mg_modexp runs on */
     const struct mg_row *product;  /* what mg_mul and set-up run on */
     const struct mg_row *prepared; /* whose engine filled `constants`, if any did */
@@ -115,9 +120,14 @@ MG_API void mg_modexp_public(mg_word *r, const mg_word *a, const mg_word *e, siz
 
 /* mg_modexp(r[i], a[i], e[i], ebits, ctx[i]) for each i below count, several at once where that
  * is faster. Contexts may differ in length; neighbours of one length run together. r[i] may be
- * a[i] or e[i], but no input of another operation. */
+ * a[i] or e[i], but no input of another operation. If montgen.c is compiled with OpenMP, this and
+ * the other batches also spread over threads. Their memory does not grow with the count. */
 MG_API int mg_modexp_batch(size_t count, mg_word *const r[], const mg_word *const a[],
                            const mg_word *const e[], size_t ebits, const mg_ctx *const ctx[]);
+
+/* Likewise mg_mul(r[i], a[i], b[i], ctx[i]). */
+MG_API int mg_mul_batch(size_t count, mg_word *const r[], const mg_word *const a[],
+                        const mg_word *const b[], const mg_ctx *const ctx[]);
 
 /* An RSA private key. MG_MAX_BITS bounds each prime. The fields are private. */
 typedef struct mg_rsa {
@@ -139,6 +149,41 @@ MG_API int mg_rsa_init_with(mg_rsa *key, const mg_word *p, const mg_word *q, con
  * This is the raw operation: padding and blinding are the caller's. */
 MG_API int mg_rsa_private(mg_word *r, const mg_word *c, const mg_rsa *key);
 
+/* status[i] = mg_rsa_private(r[i], c[i], key[i]) for each i below count: one that fails does not
+ * stop the others. Returns the first status that is not MG_OK, if any. Keys may differ;
+ * neighbours with one length and one e run together. */
+MG_API int mg_rsa_private_batch(size_t count, mg_word *const r[], const mg_word *const c[],
+                                const mg_rsa *const key[], int status[]);
+
+/* The NIST curves. P-192 is for legacy use only. */
+typedef enum { MG_P192 = 192, MG_P224 = 224, MG_P256 = 256, MG_P384 = 384, MG_P521 = 521 } mg_curve;
+
+/* (rx, ry) = k * (x, y), on a curve that the drop was made with. All five are big-endian and as
+ * long as the field: 24, 28, 32, 48 or 66 bytes. Nothing but the status depends on their values.
+ * ry may be NULL, as for ECDH. */
+MG_API int mg_ec_mul(mg_curve curve, uint8_t *rx, uint8_t *ry, const uint8_t *k, const uint8_t *x,
+                     const uint8_t *y);
+
+/* mg_ec_mul for each i below count, several at once where that is faster, and on threads if
+ * montgen.c is compiled with OpenMP. status[i] is each one's own: a bad operation leaves its
+ * outputs untouched and does not stop the others. Returns the first status that is not MG_OK.
+ * ry may be NULL. An output may be an input of its own operation, but not of another. */
+MG_API int mg_ec_mul_batch(mg_curve curve, size_t count, uint8_t *const rx[], uint8_t *const ry[],
+                           const uint8_t *const k[], const uint8_t *const x[],
+                           const uint8_t *const y[], int status[]);
+
+/* The same with the named method or not at all: "generic", or a method that manifest.json has for
+ * the curve's field. NULL leaves the choice to the library. */
+MG_API int mg_ec_mul_with(mg_curve curve, uint8_t *rx, uint8_t *ry, const uint8_t *k,
+                          const uint8_t *x, const uint8_t *y, const char *method);
+MG_API int mg_ec_mul_batch_with(mg_curve curve, size_t count, uint8_t *const rx[],
+                                uint8_t *const ry[], const uint8_t *const k[],
+                                const uint8_t *const x[], const uint8_t *const y[], int status[],
+                                const char *method);
+
+/* The method that mg_ec_mul uses on this CPU, or NULL if the drop does not have the curve. */
+MG_API const char *mg_ec_method(mg_curve curve);
+
 /* Between numbers and big-endian bytes, which must not overlap. Either side may be the longer,
  * as long as the value fits. */
 MG_API int mg_from_bytes(mg_word *r, size_t words, const uint8_t *bytes, size_t length);
@@ -154,37 +199,41 @@ MG_API size_t mg_rsa_size(void);
 MG_API size_t mg_rsa_alignment(void);
 
 /* Set-up for a caller who has `bytes` of room: MG_ERR_BUILD unless that is the struct's size.
- * From C and C++ the four functions above go through these two, so that a caller compiled with
+ * From C and C++ the four set-up functions go through these, so that a caller compiled with
  * another MG_MAX_BITS is refused and not overrun. */
-MG_API int mg_init_sized(mg_ctx *ctx, size_t bytes, const mg_word *m, size_t words,
-                         const char *method);
+MG_API int mg_init_sized(mg_ctx *ctx, size_t bytes, const mg_word *m, size_t words);
+MG_API int mg_init_with_sized(mg_ctx *ctx, size_t bytes, const mg_word *m, size_t words,
+                              const char *method);
 MG_API int mg_rsa_init_sized(mg_rsa *key, size_t bytes, const mg_word *p, const mg_word *q,
                              const mg_word *dp, const mg_word *dq, const mg_word *qinv,
-                             size_t words, uint64_t e, const char *method);
+                             size_t words, uint64_t e);
+MG_API int mg_rsa_init_with_sized(mg_rsa *key, size_t bytes, const mg_word *p, const mg_word *q,
+                                  const mg_word *dp, const mg_word *dq, const mg_word *qinv,
+                                  size_t words, uint64_t e, const char *method);
+
+static inline int mg_init_here(mg_ctx *ctx, const mg_word *m, size_t words)
+{
+    return mg_init_sized(ctx, sizeof *ctx, m, words);
+}
 
 static inline int mg_init_with_here(mg_ctx *ctx, const mg_word *m, size_t words,
                                     const char *method)
 {
-    return mg_init_sized(ctx, sizeof *ctx, m, words, method);
-}
-
-static inline int mg_init_here(mg_ctx *ctx, const mg_word *m, size_t words)
-{
-    return mg_init_sized(ctx, sizeof *ctx, m, words, NULL);
-}
-
-static inline int mg_rsa_init_with_here(mg_rsa *key, const mg_word *p, const mg_word *q,
-                                        const mg_word *dp, const mg_word *dq, const mg_word *qinv,
-                                        size_t words, uint64_t e, const char *method)
-{
-    return mg_rsa_init_sized(key, sizeof *key, p, q, dp, dq, qinv, words, e, method);
+    return mg_init_with_sized(ctx, sizeof *ctx, m, words, method);
 }
 
 static inline int mg_rsa_init_here(mg_rsa *key, const mg_word *p, const mg_word *q,
                                    const mg_word *dp, const mg_word *dq, const mg_word *qinv,
                                    size_t words, uint64_t e)
 {
-    return mg_rsa_init_sized(key, sizeof *key, p, q, dp, dq, qinv, words, e, NULL);
+    return mg_rsa_init_sized(key, sizeof *key, p, q, dp, dq, qinv, words, e);
+}
+
+static inline int mg_rsa_init_with_here(mg_rsa *key, const mg_word *p, const mg_word *q,
+                                        const mg_word *dp, const mg_word *dq, const mg_word *qinv,
+                                        size_t words, uint64_t e, const char *method)
+{
+    return mg_rsa_init_with_sized(key, sizeof *key, p, q, dp, dq, qinv, words, e, method);
 }
 
 #define mg_init mg_init_here

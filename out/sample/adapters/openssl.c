@@ -385,21 +385,6 @@ static kernels choose(int words)
             return (kernels){mg_mul_512_ww, mg_sqr_512_ww, 28};
         }
 #endif
-#if !defined(MG_NO_ASM)
-        if (1) {
-            return (kernels){mg_mul_512_ww_loop, mg_sqr_512_ww_loop, 28};
-        }
-#endif
-#if !defined(MG_NO_ASM) && !defined(MG_NO_SSE2)
-        if (!(missing & (MG_CPU_SSE2))) {
-            return (kernels){mg_mul_512_sse2, NULL, 68};
-        }
-#endif
-#if !defined(MG_NO_ASM) && !defined(MG_NO_SSE2)
-        if (!(missing & (MG_CPU_SSE2))) {
-            return (kernels){mg_mul_512_sse2_loop, NULL, 74};
-        }
-#endif
         break;
 #endif
 #if defined(__i386__) || defined(_M_IX86)
@@ -409,11 +394,6 @@ static kernels choose(int words)
             return (kernels){mg_mul_512_sse2, NULL, 134};
         }
 #endif
-#if !defined(MG_NO_ASM) && !defined(MG_NO_SSE2)
-        if (!(missing & (MG_CPU_SSE2))) {
-            return (kernels){mg_mul_512_sse2_loop, NULL, 139};
-        }
-#endif
         break;
 #endif
 #if defined(__arm__) && __ARM_ARCH >= 7 && !defined(__ARMEB__)
@@ -421,11 +401,6 @@ static kernels choose(int words)
 #if !defined(MG_NO_ASM) && (defined(__ELF__) && defined(__ARM_ARCH_ISA_ARM)) && !defined(MG_NO_NEON)
         if (!(missing & (MG_CPU_NEON))) {
             return (kernels){mg_mul_512_cicos, NULL, 50};
-        }
-#endif
-#if !defined(MG_NO_ASM) && (defined(__ELF__) && defined(__ARM_ARCH_ISA_ARM)) && !defined(MG_NO_NEON)
-        if (!(missing & (MG_CPU_NEON))) {
-            return (kernels){mg_mul_512_cicos_loop, NULL, 52};
         }
 #endif
         break;
@@ -438,18 +413,8 @@ static kernels choose(int words)
         }
 #endif
 #if !defined(MG_NO_ASM)
-        if (!(missing & (MG_CORE_SLOW_MULTIPLIER))) {
-            return (kernels){mg_mul_512_ww_loop, mg_sqr_512_ww_loop, 34};
-        }
-#endif
-#if !defined(MG_NO_ASM)
         if (1) {
             return (kernels){mg_mul_512_ww, mg_sqr_512_ww, 32};
-        }
-#endif
-#if !defined(MG_NO_ASM)
-        if (1) {
-            return (kernels){mg_mul_512_ww_loop, mg_sqr_512_ww_loop, 34};
         }
 #endif
         break;
