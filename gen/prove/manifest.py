@@ -50,12 +50,15 @@ def read(folder: Path) -> list[Kernel]:
         if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
             raise SetupError(f'it does not have "format": {FORMAT}')
         entries = manifest.get("kernels")
-        if not isinstance(entries, list) or not entries:
-            raise SetupError("it lists no kernels")
+        if not isinstance(entries, list):
+            raise SetupError('it has no list of "kernels"')
         kernels = [_kernel(number, entry, folder) for number, entry in enumerate(entries, 1)]
-        return _grouped(kernels, folder)
+        kernels = _grouped(kernels, folder)
     except SetupError as error:
         raise SetupError(f"{str(path)!r} is broken: {error}") from None
+    if not kernels:
+        raise SetupError(f"{str(folder)!r} has no assembly kernels, so there is nothing to prove")
+    return kernels
 
 
 def _grouped(kernels: list[Kernel], folder: Path) -> list[Kernel]:
