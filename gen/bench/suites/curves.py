@@ -117,6 +117,8 @@ def _product_rows(session: Session, program: Program, field: Field) -> Iterator[
 
 def plan(session: Session) -> Iterator[Plan]:
     curves = [c for c in CURVES.values() if not session.bits or c.field.bits in session.bits]
+    if not curves:
+        session.skip("curves: none has a field of that size")
     for tools in session.timed() if curves else ():
         titles = {
             "ecdh": "A whole ECDH",
