@@ -248,6 +248,8 @@ class X64(X86):
 
     mulx = Op("wwrR", needs="bmi2")
     """(high, low, x, y): high:low = x * y, with y pinned to rdx."""
+    shlx = Op("wrr", needs="bmi2")
+    shrx = Op("wrr", needs="bmi2")
     adcx = Op("xr", "CF", "CF", needs="adx")
     adox = Op("xr", "OF", "OF", needs="adx")
 

@@ -116,7 +116,7 @@ class Rows(Scalar):
 
     @abstractmethod
     def doubled_with_squares(self, t: Sequence[Term], a: Sequence[Place]) -> Iterator[Reg]:
-        """The words of 2t + the sum of a[i]^2 * W^(2i), in one chain. It fits len(t) words."""
+        """The words of 2t + the sum of a[i]^2 * W^(2i), which fits len(t) words. t[0] is 0."""
 
     def _squares(self, a: Sequence[Place]) -> Iterator[Reg]:
         return chain.from_iterable(self.product(y, y) for y in map(self.factor, a))
@@ -203,14 +203,23 @@ class AdxScalar(X86Scalar, Rows):
 
     def product(self, x: Term, y: Place) -> tuple[Reg, Reg]:
         factor = y if isinstance(y, Reg) and y.home == self.dx else self.factor(y)
-        operand = self.copy(x, "low") if isinstance(x, int) else x
         low, high = self.k.reg("low"), self.k.reg("high")
+        if isinstance(x, int) and x.bit_count() == 1:
+            # Shifts are done sooner, and these two leave the flags alone.
+            up, down = x.bit_length() - 1, self.width + 1 - x.bit_length()
+            count = self.copy(up, "count")
+            self.k.shlx(low, factor, count)
+            self.k.shrx(high, factor, count if up == down else self.copy(down, "count"))
+            return low, high
+        operand = self.copy(x, "low") if isinstance(x, int) else x
         self.k.mulx(high, low, operand, factor)
         return low, high
 
     def doubled_with_squares(self, t: Sequence[Term], a: Sequence[Place]) -> Iterator[Reg]:
         self.k.clear(self.k.reg("low"), note="CF = OF = 0")
-        for term, half in zip(t, self._squares(a), strict=True):
+        halves = self._squares(a)
+        yield next(halves)
+        for term, half in zip(t[1:], halves, strict=True):
             word = self.held(term)
             self.k.adcx(word, word)
             self.k.adox(word, half)
