@@ -43,7 +43,7 @@ INTERNAL const ec_curve *ec_find(mg_curve curve);
 /* One multiplication in each lane of `row`. The struct itself holds no secret.
  *
  * Points are held with v = 2y. The table's points share one Z, `scale`, and so are affine on an
- * isomorphic curve. The running point is Jacobian on that curve, and w = (z * scale)^2. */
+ * isomorphic curve. The running point is Jacobian on that curve, and w = (z * scale)^4. */
 typedef struct {
     const ec_curve *curve;
     const ec_row *row;
@@ -118,7 +118,7 @@ static inline mg_word *ec_aligned(mg_word *space)
 
 /* ---- three_lanes.c ---- */
 
-/* Take the running point through the digits from `places` - 1 down to 1. */
+/* Take the running point, whose z is 1, through the digits from `places` - 1 down to 1. */
 INTERNAL void ec_three_lanes(const ec_job *job, size_t places);
 INTERNAL size_t ec_three_lanes_stack(const ec_row *row);
 

@@ -34,7 +34,9 @@ static void fe_copy(const ec_job *job, mg_word *r, const mg_word *a, size_t elem
     memcpy(r, a, elements * job->row->words * sizeof *r);
 }
 
-/* Double the running point. The old one, scaled to the new z, is left in t[0] and t[1]. */
+/* Double the running point, in Cohen, Miyaji and Ono's modified Jacobian coordinates. The old one,
+ * scaled to the new z, is left in t[0] and t[1]. Neighbouring products are independent, so that the
+ * processor can overlap them. */
 static void double_point(const ec_job *job)
 {
     mg_word *const s = job->t[0];
@@ -42,23 +44,22 @@ static void double_point(const ec_job *job)
     mg_word *const m = job->t[2];
     mg_word *const t = job->t[3];
 
-    fe_add(job, m, job->x, job->w);
-    fe_sub(job, t, job->x, job->w);
+    fe_sqr(job, t, job->x);
     fe_sqr(job, b, job->v);
-    fe_mul(job, t, t, m);
-    fe_mul(job, job->z, job->z, job->v);
+    fe_sub(job, t, t, job->w);
     fe_add(job, m, t, t);
+    fe_add(job, m, m, t); /* 3(x^2 - w), (+3 -3) */
     fe_mul(job, s, job->x, b);
-    fe_add(job, m, m, t); /* 3(x^2 - w^2) */
-    fe_mul(job, job->w, job->w, b);
     fe_sqr(job, job->x, m);
     fe_add(job, t, s, s);
+    fe_sqr(job, b, b);
     fe_sub(job, job->x, job->x, t); /* (+1 -2) */
     fe_sub(job, t, s, job->x);
-    fe_sqr(job, b, b);
+    fe_add(job, m, m, m); /* (+6 -6) */
+    fe_mul(job, job->z, job->z, job->v);
     fe_mul(job, t, t, m);
-    fe_add(job, t, t, t);
-    fe_sub(job, job->v, t, b); /* (+2 -1) */
+    fe_mul(job, job->w, job->w, b);
+    fe_sub(job, job->v, t, b);
 }
 
 /* Add (t[0], t[1]), which has the same z, to the running point's x and v. Both must then have z
@@ -71,30 +72,31 @@ static void add_alike(const ec_job *job, mg_word *h)
     mg_word *const g = job->t[3];
 
     fe_sub(job, h, job->x, u);
-    fe_add(job, h, h, h); /* (+6 -6) at most */
     fe_sub(job, job->v, job->v, s);
+    fe_add(job, h, h, h); /* (+6 -6) at most */
     fe_sqr(job, hh, h);
-    fe_mul(job, u, u, hh);
+    fe_add(job, s, s, s);
     fe_mul(job, g, job->x, hh);
+    fe_mul(job, u, u, hh);
     fe_sqr(job, job->x, job->v);
     fe_sub(job, job->x, job->x, g);
-    fe_sub(job, job->x, job->x, u); /* (+1 -2) */
     fe_sub(job, g, g, u);
+    fe_sub(job, job->x, job->x, u); /* (+1 -2) */
     fe_mul(job, s, s, g);
     fe_sub(job, g, u, job->x);
+    fe_add(job, g, g, g); /* (+6 -2) */
     fe_mul(job, job->v, job->v, g);
-    fe_add(job, s, s, s);
-    fe_add(job, job->v, job->v, job->v);
-    fe_sub(job, job->v, job->v, s); /* (+2 -2) */
+    fe_sub(job, job->v, job->v, s);
 }
 
 static void add_entry(const ec_job *job)
 {
     fe_sqr(job, job->t[2], job->z);
-    fe_mul(job, job->t[0], job->entry_x, job->t[2]);
     fe_mul(job, job->t[1], job->entry_v, job->z);
+    fe_mul(job, job->t[0], job->entry_x, job->t[2]);
     fe_mul(job, job->t[1], job->t[1], job->t[2]);
     add_alike(job, job->t[4]);
+    fe_sqr(job, job->t[2], job->t[2]);
     fe_mul(job, job->z, job->z, job->t[4]);
     fe_mul(job, job->w, job->w, job->t[2]);
 }
@@ -170,7 +172,7 @@ static void start_at_entry(const ec_job *job)
 {
     fe_copy(job, job->x, job->entry_x, 2);
     ec_constant(job, job->z, job->row->one);
-    fe_copy(job, job->w, job->scale2, 1);
+    fe_sqr(job, job->w, job->scale2);
 }
 
 static void add_digit(const ec_job *job, size_t place)

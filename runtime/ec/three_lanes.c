@@ -45,7 +45,7 @@ static inline void set_lanes(ec_cell *cells, lane_digit a, lane_digit b, lane_di
 }
 #endif
 
-/* The lanes of the running point. */
+/* The lanes of the running point. Here w is (z * scale)^2, the square root of the job's. */
 enum { LANE_V, LANE_X, LANE_W, LANE_Z };
 
 typedef struct {
@@ -190,6 +190,7 @@ INTERNAL NOINLINE void ec_three_lanes(const ec_job *job, size_t places)
     };
     mg_word *const coordinates[4] = {job->v, job->x, job->w, job->z};
 
+    memcpy(job->w, job->scale2, job->curve->words * sizeof *job->w);
     for (size_t lane = 0; lane < 4; lane++) {
         enter_lane(job, all.point, 4, lane, coordinates[lane]);
     }
@@ -212,4 +213,5 @@ INTERNAL NOINLINE void ec_three_lanes(const ec_job *job, size_t places)
         ec_get(job->curve, row, coordinates[lane], (const mg_word *)all.b, 4, lane);
         job->row->mul(coordinates[lane], coordinates[lane], job->row->rr);
     }
+    job->row->sqr(job->w, job->w);
 }
