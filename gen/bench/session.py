@@ -120,7 +120,9 @@ class Session:
     def has(self, tools: Toolchain, features: Iterable[str], what: str) -> bool:
         """Whether the CPU has the features. If not, the run will say that it skipped `what`."""
         if missing := sorted(set(features) - tools.features):
-            self.skip(f"{what} on {tools.target}: this CPU lacks {', '.join(missing)}")
+            opening = f"{what} on {tools.target}: this CPU lacks"
+            if not any(reason.startswith(opening) for reason in self.skipped):
+                self.skip(f"{opening} {', '.join(missing)}")
         return not missing
 
     def runnable(self, program: Program) -> list[Kernel]:
