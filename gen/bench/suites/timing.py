@@ -42,11 +42,15 @@ class LeakSearch:
             if job in readings
         ]
         title = f"Fixed against random secrets on {self.target}: a t above 10 is a leak"
-        yield Report(f"timing-{self.target}", title, list(map(_cells, records)), records)
+        sensitive = all(record["leaks"] for record in records if record["work"] == _PLANTED)
+        cells = [_cells(record, sensitive) for record in records]
+        yield Report(f"timing-{self.target}", title, cells, records)
 
 
-def _cells(record: Record) -> dict[str, str]:
-    verdicts = ("MISSED", "caught") if record["work"] == _PLANTED else ("none seen", "LEAKS")
+def _cells(record: Record, sensitive: bool) -> dict[str, str]:
+    """A run that missed the planted leak says nothing by finding no other."""
+    quiet = "none seen" if sensitive else "too noisy to tell"
+    verdicts = ("MISSED", "caught") if record["work"] == _PLANTED else (quiet, "LEAKS")
     return {
         "Work": record["work"],
         "Bits": str(record["bits"]),
