@@ -1,7 +1,9 @@
 """Rewrite the figures in Markdown pages.
 
 A page marks each place with `<!-- bench: NAME -->` and `<!-- end -->`, on lines of their own.
-NAME is a table's name, as --json gives it, or `headlines`.
+NAME is a table's name, as --json gives it, or `headlines`. After it, `with ifma` or `without ifma`
+takes only the rows that ran on those kernels, or only the others. So one page can hold figures
+from both kinds of CPU, and neither overwrites the other's.
 """
 
 from __future__ import annotations
@@ -9,16 +11,18 @@ from __future__ import annotations
 import os
 import re
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import UsageError
 from . import chart
-from .report import Report
+from .report import Record, Report
 from .results import Results
 
 _OPENING = re.compile(r"^<!-- bench: ", re.MULTILINE)
 _PLACE = re.compile(
-    r"^(<!-- bench: (\S+) -->\n)(?:(?!<!-- bench: ).*\n)*?(?=<!-- end -->)", re.MULTILINE
+    r"^(<!-- bench: (\S+(?: with(?:out)? ifma)?) -->\n)(?:(?!<!-- bench: ).*\n)*?(?=<!-- end -->)",
+    re.MULTILINE,
 )
 
 
@@ -39,13 +43,29 @@ def places(page: str) -> list[str]:
 
 def refreshed(page: str, results: Results) -> tuple[str, list[str]]:
     """The page with this run's tables, and the names of the places that it had none for."""
-    reports = {r.name: r for r in (*results.reports, chart.summary(results)) if r.records}
+    whole = (*results.reports, chart.summary(results))
+    reports = {name: part for r in whole for name, part in _parts(r).items() if part.records}
 
     def fill(place: re.Match[str]) -> str:
         report = reports.get(place[2])
         return place[1] + _section(report, results) if report else place[0]
 
     return _PLACE.sub(fill, page), [name for name in places(page) if name not in reports]
+
+
+def _on_ifma(record: Record) -> bool:
+    """A row names its method in its work, or beside its cycles."""
+    return "ifma" in f"{record.get('work')} {record.get('cycles')}"
+
+
+def _parts(report: Report) -> dict[str, Report]:
+    def rows(on_ifma: bool) -> Report:
+        pairs = zip(report.cells, report.records, strict=True)
+        kept = [(cells, record) for cells, record in pairs if _on_ifma(record) == on_ifma]
+        return replace(report, cells=[c for c, _ in kept], records=[r for _, r in kept])
+
+    name = report.name
+    return {name: report, f"{name} with ifma": rows(True), f"{name} without ifma": rows(False)}
 
 
 def _section(report: Report, results: Results) -> str:
