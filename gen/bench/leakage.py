@@ -10,7 +10,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 from .jobs import Job, Reading, ask
 from .stopwatch import percentile
@@ -20,6 +20,10 @@ THRESHOLD = 10
 
 _CROPS = (25, 50, 75, 90, 99, 100)
 _MILLISECONDS = 500
+_NEIGHBOURS = 64
+
+Sample = tuple[int, float]
+"""A class, 0 for fixed secrets and 1 for random ones, and a time."""
 
 
 def welch_t(first: Sequence[float], second: Sequence[float]) -> float:
@@ -41,6 +45,20 @@ def largest_t(fixed: Sequence[float], random: Sequence[float]) -> float:
     return max(abs(welch_t(*classes)) for classes in cropped)
 
 
+def without_drift(samples: Sequence[Sample]) -> tuple[list[float], list[float]]:
+    """Each class's times, less the median of their neighbours of either class.
+
+    A change of load can double the times for a while, and would drown a small leak.
+    """
+    classes: tuple[list[float], list[float]] = ([], [])
+    for start in range(0, len(samples), _NEIGHBOURS):
+        block = samples[start : start + _NEIGHBOURS]
+        middle = median(time for _, time in block)
+        for kind, time in block:
+            classes[kind].append(time - middle)
+    return classes
+
+
 def with_secrets(job: Job, *operands: int) -> Job:
     """Tell the timer which operands to vary."""
     return replace(job, secrets=sum(1 << operand for operand in operands))
@@ -50,8 +68,8 @@ def meter(executable: Path, jobs: Sequence[Job]) -> list[Reading]:
     """Each reading is the largest |t|."""
     readings = []
     for job in jobs:
-        lines = ask(executable, [job], "leak", str(_MILLISECONDS), str(job.secrets))
-        fixed, random = ([int(word) for word in line.split()] for line in lines)
-        samples = {"samples": len(fixed) + len(random)}
-        readings.append(Reading(largest_t(fixed, random), counts=samples))
+        [line] = ask(executable, [job], "leak", str(_MILLISECONDS), str(job.secrets))
+        samples = [(int(word[0]), int(word[2:])) for word in line.split()]
+        t = largest_t(*without_drift(samples))
+        readings.append(Reading(t, counts={"samples": len(samples)}))
     return readings

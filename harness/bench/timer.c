@@ -2,7 +2,7 @@
  *
  *   timer check            prints each job's answer after two steps
  *   timer time MS          prints each job's nanoseconds a step, in many interleaved samples
- *   timer leak MS SECRETS  prints the times of one job's samples, on fixed and on random operands
+ *   timer leak MS SECRETS  prints class:time for each sample of one job; 0 is fixed and 1 random
  *   timer where            prints `native` or `emulated`
  *
  * A line is `CONTENDER VARIANT OPERAND...`, with operands in hexadecimal, padded to whole words.
@@ -231,12 +231,9 @@ static void time_two_classes(entry *e, uint64_t budget, unsigned long secrets)
         }
         e->samples[taken] = sample(e);
     }
-    for (char class = 0; class < 2; class++) {
-        for (size_t i = 0; i < taken; i++)
-            if (classes[i] == class)
-                printf("%ju ", (uintmax_t)e->samples[i]);
-        printf("\n");
-    }
+    for (size_t i = 0; i < taken; i++)
+        printf("%d:%ju ", classes[i], (uintmax_t)e->samples[i]);
+    printf("\n");
     for (size_t i = 0; i < BENCH_MAX_OPERANDS; i++)
         free(fixed[i]);
     free(classes);
