@@ -71,9 +71,8 @@ def _parts(report: Report) -> dict[str, Report]:
 def _section(report: Report, results: Results) -> str:
     """Each table names its CPU and peers, as a partial run may refresh one and not the next."""
     table = report.markdown()
-    named = [
-        p for p in results.peers if re.search(p.split()[-2], table.replace("crypto_mb", "IPP"))
-    ]
+    shown = table.replace("crypto_mb", "IPP")
+    named = [p for p in results.peers if p.partition(" on ")[0].split()[-2] in shown]
     where = "Modelled, not measured" if report.name.startswith("model") else results.cpu
     return f"\n{table}\n{'; '.join([where, *named])}.\n\n"
 

@@ -117,6 +117,18 @@ class Session:
                 self.skip(f"the peer {name} on {tools.target}: {error}")
         return self.peers[name, tools.target]
 
+    def peer_versions(self) -> list[str]:
+        """Of the peers that were used. Where one has several versions, each names its targets."""
+        found: dict[str, dict[str, list[str]]] = {}
+        for (name, target), peer in self.peers.items():
+            if peer:
+                found.setdefault(name, {}).setdefault(peer.version, []).append(target)
+        return sorted(
+            f"{version} on {' and '.join(targets)}" if len(versions) > 1 else version
+            for versions in found.values()
+            for version, targets in versions.items()
+        )
+
     def has(self, tools: Toolchain, features: Iterable[str], what: str) -> bool:
         """Whether the CPU has the features. If not, the run will say that it skipped `what`."""
         if missing := sorted(set(features) - tools.features):
