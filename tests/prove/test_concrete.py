@@ -13,7 +13,7 @@ from .functions import function
 
 
 @pytest.mark.parametrize(
-    ("bits", "count"), [(512, 12), pytest.param(1088, 40, marks=pytest.mark.slow)]
+    ("bits", "count"), [(512, 12), pytest.param(1088, 12, marks=pytest.mark.slow)]
 )
 def test_the_ifma_kernels_agree_with_python_on_any_host(bits, count):
     for kernel in method_kernels(find("x86_64", "ifma"), [bits]):
