@@ -194,7 +194,7 @@ def parse_methods(method: Listed) -> tuple[str, ...]:
 def _curves(curve: Listed) -> tuple[str, ...]:
     if curve is None:
         return ()
-    if not _items(curve):
+    if not split(curve):
         raise UsageError("no curve given")
     return _names("curve", curve, selection.CURVE_SPELLINGS) or tuple(CURVES)
 
@@ -209,7 +209,8 @@ def _select(
     ]
 
 
-def _items(value: Listed) -> list[str]:
+def split(value: Listed) -> list[str]:
+    """The items of an option that may be repeated, and hold commas or spaces."""
     if value is None:
         return []
     text = str(value) if isinstance(value, str | int) else ",".join(map(str, value))
@@ -218,7 +219,7 @@ def _items(value: Listed) -> list[str]:
 
 def _names(kind: str, value: Listed, spellings: dict[str, str]) -> tuple[str, ...]:
     """The canonical names, in the order of `spellings`; none if `all` is among them."""
-    keys = {item: item.lower().replace("-", "_") for item in _items(value)}
+    keys = {item: item.lower().replace("-", "_") for item in split(value)}
     for item, key in keys.items():
         if key not in spellings and key != "all":
             raise unknown(kind, item, spellings.values())
@@ -239,7 +240,7 @@ def _sizes(bits: Listed, limbs: Listed, notices: list[str]) -> tuple[int, ...]:
 
 def _read_sizes(unit: str, value: Listed, unit_bits: int, notices: list[str]) -> tuple[int, ...]:
     low, high = MIN_BITS // unit_bits, MAX_BITS // unit_bits
-    items = _items(value)
+    items = split(value)
     if value is not None and not items:
         raise UsageError(f"no number of {unit} given")
     sizes = set()

@@ -12,7 +12,7 @@ from ..asm.armv7 import Armv7
 from ..asm.builder import Builder
 from ..asm.x86 import I386 as I386Builder
 from ..asm.x86 import X64
-from ..contract import Contract, Parameter
+from ..contract import WIDE, Contract, Parameter
 from ..engine import Engine
 from ..method import MAX_BITS, Method
 from ..targets import AARCH64, ARMV7, I386, X86_64, Target
@@ -28,16 +28,15 @@ _ABOUT = (
 
 def _contract(pieces: int) -> Contract:
     def parameters(bits: int, word_bits: int) -> list[Parameter]:
-        n = bits // pieces // word_bits
-        return [Parameter("r", 2 * n, output=True), Parameter("a", n), Parameter("b", n)]
+        return list(WIDE.parameters(bits // pieces, word_bits))
 
     return Contract(
         f"kary{pieces}",
         "wide",
         parameters,
         f"r = a*b, for pieces of {{bits}}/{pieces} bits",
-        "r overlaps neither a nor b",
-        "r = a*b",
+        WIDE.requires,
+        WIDE.ensures,
         tag=str(pieces),
     )
 

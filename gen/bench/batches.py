@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from ..drop.assembly import Kernel
+from ..field.recode import negated_inverse
 from ..template import Template
 from . import cache
 from .build import Program
@@ -24,12 +25,12 @@ def _operands(bits: int, lanes: int) -> tuple[list[int], ...]:
     )
 
 
-def _joined(bits: int, numbers: Sequence[int]) -> Number:
+def joined(bits: int, numbers: Sequence[int]) -> Number:
     return Number(sum(x << bits * i for i, x in enumerate(numbers)), bits * len(numbers))
 
 
 def _interleaved(bits: int, numbers: Sequence[int]) -> Number:
-    return _joined(32, [x >> shift & 0xFFFFFFFF for shift in range(0, bits, 32) for x in numbers])
+    return joined(32, [x >> shift & 0xFFFFFFFF for shift in range(0, bits, 32) for x in numbers])
 
 
 def _chained_product(bits: int, a: int, b: int, m: int) -> int:
@@ -49,19 +50,19 @@ def _task(
 
 def powers(bits: int, lanes: int, threads: int = 1) -> Task:
     a, _, e, m = _operands(bits, lanes)
-    return _task(partial(_joined, bits), chained_power, (a, e, m), Number(lanes), Number(threads))
+    return _task(partial(joined, bits), chained_power, (a, e, m), Number(lanes), Number(threads))
 
 
 def products(bits: int, lanes: int) -> Task:
     a, b, _, m = _operands(bits, lanes)
-    return _task(partial(_joined, bits), partial(_chained_product, bits), (a, b, m), Number(lanes))
+    return _task(partial(joined, bits), partial(_chained_product, bits), (a, b, m), Number(lanes))
 
 
 def kernel_job(program: Program, kernel: Kernel) -> Job:
     """For harness/bench/kernels.c, with the full ending."""
     bits = kernel.bits
     a, b, _, m = _operands(bits, int(kernel.abi.removeprefix("batch")))
-    n0 = _joined(32, [-pow(x, -1, 1 << 32) % (1 << 32) for x in m])
+    n0 = joined(32, [negated_inverse(x, 32) for x in m])
     work = _task(partial(_interleaved, bits), partial(_chained_product, bits), (a, b, m), n0)
     return Job(program, "kernel", kernel.symbol, work, kernel.symbol)
 

@@ -8,6 +8,7 @@ from ... import request
 from ...field.points import multiply, point_from
 from ...field.primes import CURVES, FIELDS, Curve, Field
 from .. import build
+from ..batches import joined
 from ..build import Program
 from ..jobs import Job, Number, Task
 from ..operands import chained, residue
@@ -37,9 +38,6 @@ def ecdh(curve: Curve, lanes: int) -> Task:
     """Every lane has its own scalar and point."""
     bits, size = curve.field.modulus.bit_length(), curve.field.bits
 
-    def joined(numbers: list[int]) -> Number:
-        return Number(sum(x << size * i for i, x in enumerate(numbers)), size * lanes)
-
     def last_scalar(lane: int) -> int:
         def step(k: int) -> int:
             first, *rest = multiply(curve, k, points[lane])[0].to_bytes(curve.bytes, "big")
@@ -49,9 +47,10 @@ def ecdh(curve: Curve, lanes: int) -> Task:
 
     scalars = [residue(bits, f"k{lane}") for lane in range(lanes)]
     points = [point_from(curve, residue(bits, f"x{lane}")) for lane in range(lanes)]
-    x, y = (joined([point[i] for point in points]) for i in (0, 1))
-    answer = joined(list(map(last_scalar, range(lanes)))).value
-    return Task((joined(scalars), x, y, Number(lanes), Number(bits)), answer, operations=lanes)
+    x, y = (joined(size, [point[i] for point in points]) for i in (0, 1))
+    answer = joined(size, list(map(last_scalar, range(lanes)))).value
+    operands = (joined(size, scalars), x, y, Number(lanes), Number(bits))
+    return Task(operands, answer, operations=lanes)
 
 
 def product(field: Field, montgomery: bool) -> Task:
